@@ -1,0 +1,53 @@
+/* Feed-forward arithmetic, compiled once per instruction set. Needs GCC or Clang. */
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Hidden layers are padded to a multiple of this many floats. */
+#define PAD 64
+
+enum { IDENTITY, RECTIFIER, TANH, HARDTANH };
+
+typedef struct {
+    const char *name;
+    void (*sum_rows)(const float *table, const int32_t *rows, size_t n_rows, const float *bias,
+                     size_t width, int activation, float *out);
+    void (*affine)(const float *x, size_t n, size_t depth, const float *weights, const float *bias,
+                   size_t width, int activation, float *out);
+    float (*dot)(const float *a, const float *b, size_t n);
+    float (*log_sum_exp)(const float *x, const float *bias, size_t n);
+} Variant;
+
+#define NAME(f) f##_baseline
+#define LABEL "baseline" /* SSE2 or NEON */
+#define TARGET
+#define LANES 4
+#define TILE 2
+#include "dense_body.h"
+
+#if defined(__x86_64__)
+#define NAME(f) f##_avx2
+#define LABEL "avx2"
+#define TARGET __attribute__((target("avx2,fma")))
+#define LANES 8
+#define TILE 2
+#include "dense_body.h"
+
+#define NAME(f) f##_avx512
+#define LABEL "avx512"
+#define TARGET __attribute__((target("avx512f,avx512dq,fma")))
+#define LANES 16
+#define TILE 4
+#include "dense_body.h"
+#endif
+
+/* Fills `out` (room for 3) with the variants that this processor runs, fastest first. */
+static int supported_variants(const Variant **out) {
+    int n = 0;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) out[n++] = &variant_avx512;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) out[n++] = &variant_avx2;
+#endif
+    out[n++] = &variant_baseline;
+    return n;
+}

@@ -1,0 +1,27 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Ints = NDArray[np.int32]
+_Floats = NDArray[np.float32]
+
+VARIANTS: tuple[str, ...]
+ACTIVATIONS: tuple[str, ...]
+PADDING: int
+
+class Kernel:
+    name: str
+    def __init__(self, name: str) -> None: ...
+    def affine(self, x: _Floats, weights: _Floats, bias: _Floats, activation: str, out: _Floats) -> None: ...
+    def sum_rows(self, table: _Floats, rows: _Ints, bias: _Floats, activation: str) -> _Floats: ...
+    def outputs(self, hidden: _Floats, weights: _Floats, bias: _Floats, targets: _Ints) -> _Floats: ...
+    def sum_rows_outputs(
+        self,
+        table: _Floats,
+        rows: _Ints,
+        hidden_bias: _Floats,
+        activation: str,
+        weights: _Floats,
+        bias: _Floats,
+        targets: _Ints,
+    ) -> _Floats: ...
+    def log_sum_exp(self, x: _Floats, bias: _Floats) -> _Floats: ...

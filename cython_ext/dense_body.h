@@ -1,0 +1,118 @@
+/* Included by dense.h once per variant. Each output row is summed in one fixed order, so it does not depend
+   on the rest of its batch. */
+#define VEC NAME(vec)
+#define MASK NAME(mask)
+#define INLINE TARGET static inline __attribute__((always_inline))
+#define AT(pointer) (*(VEC *)(pointer))
+#define ALL(value) ((VEC){0} + (value))
+
+typedef float VEC __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t MASK __attribute__((vector_size(4 * LANES)));
+
+INLINE VEC NAME(choose)(MASK first, VEC a, VEC b) { return (VEC)((first & (MASK)a) | (~first & (MASK)b)); }
+
+INLINE VEC NAME(clamp)(VEC x, float limit) {
+    x = NAME(choose)(x > limit, ALL(limit), x);
+    return NAME(choose)(x < -limit, ALL(-limit), x);
+}
+
+INLINE float NAME(total)(VEC x) {
+    float sum = 0;
+    for (int i = 0; i < LANES; i++) sum += x[i];
+    return sum;
+}
+
+/* exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by a Taylor series. Relative error under 3e-7. */
+INLINE VEC NAME(exp)(VEC x) {
+    const float shift = 12582912.f; /* 1.5 * 2^23: adding it leaves the rounded integer in the low bits */
+    x = NAME(clamp)(x, 80.f);
+    VEC shifted = x * 1.44269504f + shift, n = shifted - shift;
+    VEC r = x - n * 0.693359375f + n * 2.12194440e-4f;
+    VEC p = r * (1.f / 720) + 1.f / 120;
+    p = ((((p * r + 1.f / 24) * r + 1.f / 6) * r + .5f) * r + 1.f) * r + 1.f;
+    return p * (VEC)(((MASK)shifted - (MASK)ALL(shift) + 127) << 23);
+}
+
+INLINE VEC NAME(activate)(VEC x, int activation) {
+    switch (activation) {
+    case RECTIFIER: return NAME(choose)(x < 0.f, ALL(0.f), x);
+    case TANH: return 1.f - 2.f / (NAME(exp)(x + x) + 1.f);
+    case HARDTANH: return NAME(clamp)(x, 1.f);
+    default: return x;
+    }
+}
+
+/* out = f(bias + the sum of the chosen rows of table) */
+TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n_rows, const float *bias,
+                                  size_t width, int activation, float *out) {
+    for (size_t j = 0; j < width; j += 4 * LANES) {
+        VEC sum[4];
+        for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
+        for (size_t i = 0; i < n_rows; i++)
+            for (int v = 0; v < 4; v++) sum[v] += AT(table + rows[i] * width + j + v * LANES);
+        for (int v = 0; v < 4; v++) AT(out + j + v * LANES) = NAME(activate)(sum[v], activation);
+    }
+}
+
+/* out [n, width] = f(x [n, depth] weights [depth, width] + bias), in register tiles of 4 rows */
+TARGET static void NAME(affine)(const float *x, size_t n, size_t depth, const float *weights,
+                                const float *bias, size_t width, int activation, float *out) {
+    for (size_t i = 0; i < n; i += 4) {
+        size_t row[4]; /* a short last tile repeats its last row */
+        for (int r = 0; r < 4; r++) row[r] = i + r < n ? i + r : n - 1;
+        for (size_t j = 0; j < width; j += TILE * LANES) {
+            VEC sum[4][TILE];
+            for (int r = 0; r < 4; r++)
+                for (int v = 0; v < TILE; v++) sum[r][v] = AT(bias + j + v * LANES);
+            for (size_t k = 0; k < depth; k++)
+                for (int r = 0; r < 4; r++)
+                    for (int v = 0; v < TILE; v++)
+                        sum[r][v] += x[row[r] * depth + k] * AT(weights + k * width + j + v * LANES);
+            for (int r = 0; r < 4; r++)
+                for (int v = 0; v < TILE; v++)
+                    AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[r][v], activation);
+        }
+    }
+}
+
+TARGET static float NAME(dot)(const float *a, const float *b, size_t n) {
+    VEC even = {0}, odd = {0};
+    size_t j = 0;
+    for (; j + 2 * LANES <= n; j += 2 * LANES) {
+        even += AT(a + j) * AT(b + j);
+        odd += AT(a + j + LANES) * AT(b + j + LANES);
+    }
+    float sum = NAME(total)(even + odd);
+    for (; j < n; j++) sum += a[j] * b[j];
+    return sum;
+}
+
+/* ln sum exp(x + bias) */
+TARGET static float NAME(log_sum_exp)(const float *x, const float *bias, size_t n) {
+    size_t whole = n - n % LANES;
+    VEC tops = ALL(-INFINITY), sums = {0};
+    for (size_t j = 0; j < whole; j += LANES) {
+        VEC value = AT(x + j) + AT(bias + j);
+        tops = NAME(choose)(value > tops, value, tops);
+    }
+    float top = -INFINITY;
+    for (int i = 0; i < LANES; i++) top = tops[i] > top ? tops[i] : top;
+    for (size_t j = whole; j < n; j++) top = x[j] + bias[j] > top ? x[j] + bias[j] : top;
+    for (size_t j = 0; j < whole; j += LANES) sums += NAME(exp)(AT(x + j) + AT(bias + j) - top);
+    float sum = NAME(total)(sums);
+    for (size_t j = whole; j < n; j++) sum += expf(x[j] + bias[j] - top);
+    return top + logf(sum);
+}
+
+static const Variant NAME(variant) = {LABEL, NAME(sum_rows), NAME(affine), NAME(dot), NAME(log_sum_exp)};
+
+#undef VEC
+#undef MASK
+#undef INLINE
+#undef AT
+#undef ALL
+#undef NAME
+#undef LABEL
+#undef TARGET
+#undef LANES
+#undef TILE

@@ -1,0 +1,3 @@
+from typing import Any
+
+def scan_links(block: bytes) -> dict[str, Any]: ...

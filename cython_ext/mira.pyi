@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Ints = NDArray[np.int32]
+_Doubles = NDArray[np.float64]
+
+FORMULAS: tuple[str, ...]
+
+class Formula:
+    width: int
+    def __init__(self, names: Sequence[str], weights: Sequence[float]) -> None: ...
+    def scores(self, statistics: _Doubles) -> _Doubles: ...
+
+class Mira:
+    updates: int
+    def __init__(
+        self,
+        formula: Formula,
+        offsets: _Ints,
+        dense: _Doubles,
+        sparse: tuple[_Ints, _Ints, _Doubles],
+        statistics: _Doubles,
+        weights: _Doubles,
+        free: NDArray[np.bool_],
+        cap: float,
+        decay: float,
+    ) -> None: ...
+    def epoch(self, order: _Ints) -> _Doubles: ...
+    def evaluate(self, weights: _Doubles) -> float: ...

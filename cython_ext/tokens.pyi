@@ -1,0 +1,11 @@
+from collections.abc import Callable
+from typing import Any
+
+class ScanError(ValueError):
+    line: int
+
+class Interner:
+    def __init__(self, number: Callable[[str], int]) -> None: ...
+
+def count_lines(block: bytes) -> int: ...
+def scan_text(block: bytes, interner: Interner) -> dict[str, Any]: ...

@@ -1,0 +1,107 @@
+"""Bytes to symbol ids. Every scanner takes a block of whole UTF-8 lines, each ending in a line feed."""
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+
+import numpy as np
+
+
+class ScanError(ValueError):
+    """A fault in a block; `line` counts from 0 within it."""
+
+    def __init__(self, message, line=0):
+        super().__init__(message)
+        self.line = line
+
+
+@cython.final
+cdef class Interner:
+    """Gives each token the id `number(text)`, which it asks for once per spelling."""
+
+    def __cinit__(self, number):
+        self.number = number
+        self.keys = []  # owns the entries' text
+        self.resize(64)
+
+    def __dealloc__(self):
+        PyMem_Free(self.entries)
+
+    cdef int resize(self, size_t size) except -1:
+        cdef Entry *entries = <Entry *>PyMem_Calloc(size, sizeof(Entry))
+        cdef size_t i, slot
+        if entries == NULL:
+            raise MemoryError
+        for i in range(self.mask + 1 if self.entries else 0):
+            if self.entries[i].text:
+                slot = self.entries[i].hash & (size - 1)
+                while entries[slot].text:
+                    slot = (slot + 1) & (size - 1)
+                entries[slot] = self.entries[i]
+        PyMem_Free(self.entries)
+        self.entries, self.mask = entries, size - 1
+        return 0
+
+    cdef int32_t id(self, Span token) except -1:
+        cdef Py_ssize_t i, size = token.end - token.start
+        cdef uint32_t hash = 2166136261U
+        for i in range(size):
+            hash = (hash ^ <unsigned char>token.start[i]) * 16777619U
+        hash ^= hash >> 15
+        cdef Entry *entry = &self.entries[hash & self.mask]
+        while entry.text:
+            if entry.hash == hash and entry.size == size:
+                for i in range(size):
+                    if entry.text[i] != token.start[i]:
+                        break
+                else:
+                    return entry.id
+            entry = &self.entries[(entry - self.entries + 1) & self.mask]
+        cdef bytes key = token.start[:size]
+        cdef int32_t id = self.number(key.decode("utf-8"))
+        self.keys.append(key)
+        entry[0] = Entry(key, size, hash, id)
+        if <size_t>len(self.keys) * 2 > self.mask:
+            self.resize(4 * (self.mask + 1))
+        return id
+
+
+@cython.final
+cdef class Words:
+    """Collects the tokens of sentences taken from one block."""
+
+    def __cinit__(self, Interner interner, Py_ssize_t n_lines, Py_ssize_t n_bytes):
+        self.interner = interner
+        self.offsets = np.zeros(n_lines + 1, np.int32)
+        self.words = np.empty(n_bytes // 2 + 1, np.int32)
+
+    cdef int add(self, Span text) except -1:
+        cdef int32_t n = self.offsets[self.count]
+        cdef Span token = take_token(&text)
+        while not is_empty(token):
+            self.words[n] = self.interner.id(token)
+            n += 1
+            token = take_token(&text)
+        self.count += 1
+        self.offsets[self.count] = n
+        return 0
+
+    def columns(self):
+        return {"offsets": np.array(self.offsets[:self.count + 1]),
+                "words": np.array(self.words[:self.offsets[self.count]])}
+
+
+cpdef Py_ssize_t count_lines(bytes block) noexcept:
+    """The number of line feeds; several times faster than bytes.count."""
+    cdef Span rest = span_of(block)
+    cdef Py_ssize_t n = 0
+    while not is_empty(rest):
+        n += take_until(&rest, c'\n').end < rest.end
+    return n
+
+
+def scan_text(bytes block, Interner interner):
+    """The columns of a sentence per line."""
+    cdef Span rest = span_of(block)
+    cdef Words words = Words(interner, count_lines(block) + 1, len(block))
+    while not is_empty(rest):
+        words.add(take_until(&rest, c'\n'))
+    return words.columns()

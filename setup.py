@@ -1,0 +1,36 @@
+"""Builds the extensions. Metadata is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SOURCES = Path("cython_ext")
+
+extensions = [
+    Extension(
+        f"cython_ext.{source.stem}",
+        [str(source)],
+        include_dirs=[str(SOURCES)],
+        depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
+        # No -march: the build is portable, and dense.h picks vector instructions at run time.
+        extra_compile_args=["-O3" if source.stem == "dense" else "-O2", "-g0", "-fno-math-errno"],
+    )
+    for source in sorted(SOURCES.glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
