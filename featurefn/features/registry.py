@@ -1,0 +1,70 @@
+"""From a configuration's feature line to a feature. Built-in features are found as plug-ins are."""
+
+import inspect
+import pkgutil
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, get_args
+
+from featurefn.config import FeatureLine, parse_boolean
+from featurefn.features.protocol import Feature
+
+GROUP = "featurefn.features"
+
+
+@cache
+def available_features() -> dict[str, str]:
+    """Each installed feature type, and its `module:Class`."""
+    return {entry.name: entry.value for entry in entry_points(group=GROUP)}
+
+
+def is_available(type: str) -> bool:
+    return ":" in type or type in available_features()
+
+
+def _feature_class(line: FeatureLine) -> type[Feature]:
+    if not is_available(line.type):
+        raise line.error(f"unknown feature {line.type!r}; available: {', '.join(sorted(available_features()))}")
+    try:
+        found = pkgutil.resolve_name(available_features().get(line.type, line.type))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise line.error(f"cannot load {line.type} ({error}); install its module or put it on PYTHONPATH") from None
+    if not (isinstance(found, type) and issubclass(found, Feature)):
+        raise line.error(f"{line.type} is not a feature; derive it from featurefn.features.Feature")
+    return found
+
+
+def _parameters(line: FeatureLine) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(_feature_class(line), eval_str=True).parameters)
+
+
+def _option_type(parameter: inspect.Parameter) -> type:
+    annotated = get_args(parameter.annotation) or (parameter.annotation, type(parameter.default))
+    return next((kind for kind in annotated if kind in (Path, bool, int, float, str)), str)
+
+
+def path_options(line: FeatureLine) -> list[str]:
+    """The line's options that name files."""
+    return [key for key, p in _parameters(line).items() if key in line.options and _option_type(p) is Path]
+
+
+def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:
+    """The feature that a line describes. Relative paths start from the configuration's folder."""
+    parameters = _parameters(line)
+    arguments: dict[str, Any] = {"threads": threads} if parameters.pop("threads", None) else {}
+    for key, text in line.options.items():
+        if key not in parameters:
+            raise line.error(f"{line.type} has no option {key!r}; it takes: {', '.join(parameters) or 'none'}")
+        kind = _option_type(parameters[key])
+        try:
+            arguments[key] = line.folder / text if kind is Path else (parse_boolean if kind is bool else kind)(text)
+        except ValueError:
+            raise line.error(f"{key}={text} cannot be read; give a value of type {kind.__name__}") from None
+    for key, parameter in parameters.items():
+        if key not in arguments and parameter.default is parameter.empty:
+            raise line.error(f"{line.type} lacks an option; add {key}=...")
+    try:
+        return _feature_class(line)(**arguments)
+    except ValueError as error:
+        raise line.error(str(error)) from None

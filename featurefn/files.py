@@ -1,0 +1,138 @@
+"""Reading text in blocks, and writing files whole. Any file may be compressed; `-` is a standard stream."""
+
+import copy
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+from cython_ext.tokens import ScanError, count_lines
+from featurefn.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+BLOCK_SIZE = 1 << 22  # characters
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Names the file in the errors of opening and decompressing it."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor has an error class of its own
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read ({cause}); check the path, and that the file is whole", path) from None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines of a file, as UTF-8."""
+
+    path: str
+    line: int  # the number of the first
+    data: bytes
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Turns a scanner's error into one that names the file and the line."""
+        try:
+            yield
+        except ScanError as error:
+            raise InputError(str(error), self.path, self.line + error.line) from None
+
+
+class TextFile:
+    """A text file that is read once. `head` is its start, from which a reader tells the format."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = os.fspath(path)
+        self._pieces = self._read()
+        self.head = next(self._pieces, b"")
+
+    def _read(self) -> Iterator[bytes]:
+        line = 1
+        with reading(self.path), xopen(self.path, encoding="utf-8-sig", errors="surrogateescape", threads=0) as f:
+            while text := f.read(BLOCK_SIZE) + f.readline():
+                try:
+                    # Joined files carry byte-order marks inside.
+                    data = text.replace("\n\ufeff", "\n").encode()
+                except UnicodeEncodeError as error:
+                    line += text.replace("\n\ufeff", "\n").count("\n", 0, error.start)
+                    raise InputError("this is not UTF-8 text; save the file as UTF-8", self.path, line) from None
+                line += count_lines(data)
+                yield data if data.endswith(b"\n") else data + b"\n"
+
+    def start(self) -> "TextFile":
+        """A file of this one's first line that is not blank, with the same line numbers."""
+        first = copy.copy(self)
+        blank = len(self.head) - len(self.head.lstrip())
+        first.head, first._pieces = self.head[: self.head.find(b"\n", blank) + 1], iter(())
+        return first
+
+    def blocks(self, last_cut: Callable[[bytes], int] = len) -> Iterator[Block]:
+        """The file in blocks. `last_cut` says where in some whole lines a block may last end."""
+        line, held = 1, self.head
+        for piece in chain(self._pieces, [b""]):
+            cut = last_cut(held) if piece else len(held)
+            if cut:
+                block = Block(self.path, line, held[:cut])
+                yield block
+                line += count_lines(block.data)
+            held = held[cut:] + piece
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, without the line end."""
+        for block in self.blocks():
+            yield from enumerate(block.data.decode().split("\n")[:-1], block.line)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuses, before the work starts, an output that cannot be written or is also an input."""
+    if os.fspath(path) == "-":
+        return
+    target = Path(path).resolve()
+    if any(source is not None and Path(source).resolve() == target for source in inputs):
+        raise InputError("this output is also an input; choose another name", path)
+    if (
+        target.is_dir()
+        or not target.parent.is_dir()
+        or not os.access(target if target.exists() else target.parent, os.W_OK)
+    ):
+        raise InputError("cannot be written; name a file in a folder that exists and is writable", path)
+
+
+@contextmanager
+def write_aside(path: PathLike) -> Iterator[BinaryIO]:
+    """A file whose content reaches `path` only if the block succeeds. The suffix chooses compression."""
+    target = Path(path)
+    if os.fspath(path) == "-" or (target.exists() and not target.is_file()):  # a stream cannot be renamed
+        with tempfile.TemporaryFile() as spool:
+            yield spool
+            spool.seek(0)
+            sys.stdout.flush()
+            with xopen(path, "wb", threads=0) as stream:
+                shutil.copyfileobj(spool, stream)
+        return
+    final = target.resolve()
+    with tempfile.TemporaryDirectory(dir=final.parent, prefix=".partial-") as folder:
+        aside = Path(folder, target.name)
+        with xopen(aside, "wb", threads=0) as file:
+            yield file
+        if final.exists():
+            shutil.copymode(final, aside)
+        aside.replace(final)
+
+
+def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    with write_aside(path) as file:
+        file.writelines(f"{line}\n".encode() for line in lines)

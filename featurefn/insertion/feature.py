@@ -1,0 +1,26 @@
+"""The insertion model as a feature."""
+
+from pathlib import Path
+
+import numpy as np
+
+from featurefn.arrays import Array
+from featurefn.features import Feature, Translations
+from featurefn.insertion.examples import extract_examples
+from featurefn.insertion.model import InsertionModel
+
+
+class InsertionPosition(Feature):
+    """The sum of ln P(actual position) over a translation's insertion examples, and their number."""
+
+    names = ("log_probability", "examples")
+    needs = frozenset({"trees", "links", "source"})
+
+    def __init__(self, path: Path, threads: int | None = None) -> None:
+        self.model, self.threads = InsertionModel.load(path), threads
+
+    def score(self, batch: Translations) -> Array:
+        assert batch.source is not None and batch.trees is not None and batch.links is not None
+        examples = extract_examples(batch.source, batch.trees, batch.links, batch.sentences)
+        actual = self.model.log_probabilities(examples, self.threads)[examples.answers]
+        return np.column_stack([np.bincount(examples.trees, values, len(batch)) for values in (actual, None)])

@@ -1,0 +1,55 @@
+"""What a language model answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
+from featurefn.trees import Sentences
+
+
+@dataclass(frozen=True)
+class WordScores:
+    """Natural-log scores, one row per word of a batch."""
+
+    offsets: Ints
+    word: Doubles
+    predicted: Flags  # False for a word that has no event
+    unknown: Flags
+    shares: Doubles  # [unknown words]: the part of their scores that is ln P(word | class)
+    label: Doubles | None = None  # of the word's own label and the markers of its child list
+    end: Doubles | None = None  # [sentences]: of </s>, in a model that predicts it
+
+    def totals(self) -> Doubles:
+        """[sentences, 1]: word scores, </s> included; [sentences, 2] with label scores."""
+        words = sum_ragged(self.offsets, self.word) + (0 if self.end is None else self.end)
+        return np.column_stack([words] if self.label is None else [words, sum_ragged(self.offsets, self.label)])
+
+
+class LanguageModel(ABC):
+    needs_trees = True
+    pseudo = False
+    """True if predictions see words to their right, so that their product is no probability."""
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> Set[str]:
+        """The words, and classes of words, that it predicts. Perplexities compare only if these are equal."""
+
+    @abstractmethod
+    def word_scores(
+        self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
+    ) -> WordScores:
+        """Scores each word of `text`, which is `Trees` if the model needs them.
+
+        Without `normalized`, a neural model skips its softmax. With `spread`, an unknown word gets its share of
+        its class's probability instead of all of it, if the model knows the shares.
+        """
+
+    def score(
+        self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
+    ) -> Doubles:
+        """Each sentence's word score and, from a model with labels, label score. See `word_scores`."""
+        return self.word_scores(text, normalized=normalized, spread=spread, threads=threads).totals()

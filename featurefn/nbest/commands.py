@@ -1,0 +1,26 @@
+"""`featurefn rescore`"""
+
+import click
+
+from featurefn import nbest, options
+from featurefn.files import check_output, write_lines
+
+
+@click.command()
+@options.config
+@click.argument("lists", metavar="NBEST")
+@options.source
+@click.option("--best", is_flag=True, help="Print only each sentence's winning text.")
+@options.output
+@options.tree_format
+@options.threads
+def rescore(
+    config: str, lists: str, source: str | None, best: bool, output: str, format: str | None, threads: int | None
+) -> None:
+    """Add features to an n-best list and sort it again.
+
+    \b
+    Example: featurefn rescore -f tuned.ini test.nbest --source test.en.conllu --best
+    """
+    check_output(output, [config, lists, source])
+    write_lines(output, nbest.rescore(config, lists, source, best=best, format=format, threads=threads))

@@ -1,0 +1,40 @@
+"""Reranking an n-best list."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from featurefn.arrays import argmax_ragged
+from featurefn.config import read_config
+from featurefn.files import PathLike
+from featurefn.nbest.model import LinearModel, model_scores
+from featurefn.trees import read_trees
+
+
+def rescore(
+    config: PathLike,
+    nbest: PathLike,
+    source: PathLike | None = None,
+    *,
+    best: bool = False,
+    format: str | None = None,
+    threads: int | None = None,
+) -> Iterator[str]:
+    """The list's lines with the configuration's features added, new totals, and each sentence sorted anew.
+
+    With `best`, each sentence's winning text instead, as the list spells it. `format` is that of `source`.
+    """
+    model = LinearModel(read_config(config), nbest, threads)
+    added = "".join(f" {name.replace('%', '%%')}={' %.7g' * len(model.columns[name])}" for name in model.computed)
+    template = f"%b{added} ||| %.7g%b".encode()
+    for scored in model.score_lists(None if source is None else read_trees(source, format)):
+        lists, data = scored.lists, scored.lists.block.data
+        totals = model_scores(scored.dense, lists.sparse, model.weights(lists.names))
+        if best:
+            spans = lists.spans[argmax_ragged(lists.offsets, totals), 1:3]
+            yield from (data[start:end].decode() for start, end in spans.tolist())
+            continue
+        order = np.lexsort((-totals, lists.translations.sentences))
+        values = np.column_stack([scored.dense[:, lists.dense.shape[1] :], totals])[order]
+        for (start, _, _, features, total, end), row in zip(lists.spans[order].tolist(), values.tolist(), strict=True):
+            yield (template % (data[start:features], *row, data[total:end])).decode()

@@ -1,0 +1,94 @@
+"""The network of the neural language models: some context ids predict one id."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+
+from cython_ext.rows import distinct
+from featurefn.arrays import Array, Floats, Ints
+from featurefn.network.layers import Dense, InputLayer, find_kernel
+from featurefn.parallel import map_chunks, serial_blas
+
+FLOOR = -100.0  # no event scores less, as in Moses
+
+_CHUNK = 4096  # events per task
+_SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 1024, 2048  # a tile of logits
+
+
+class Predictor:
+    """NPLM's network: one embedding table for all slots, one or two hidden layers, a row per output.
+
+    `arrays` holds float32 `embeddings` [inputs, d], `weights1` [slots * d, H], `bias1`, optionally `weights2`
+    [H, D] and `bias2`, then `output_weights` [outputs, D] and `output_bias`.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array], activation: str, kernel: str | None = None) -> None:
+        self.arrays, self.activation, self.kernel = dict(arrays), activation, find_kernel(kernel)
+        first, *self._later = [
+            Dense(arrays[f"weights{i}"], arrays[f"bias{i}"], activation, self.kernel)
+            for i in ((1, 2) if "weights2" in arrays else (1,))
+        ]
+        self.slots = len(first.weights) // max(arrays["embeddings"].shape[1], 1)
+        self._input = InputLayer([arrays["embeddings"]] * self.slots, first)
+        self._weights, self._bias = arrays["output_weights"], arrays["output_bias"]
+        if (
+            self._weights.shape != (len(self._bias), [first, *self._later][-1].width)
+            or any(len(layer.weights) != first.width for layer in self._later)
+            or any(array.dtype != np.float32 for array in arrays.values())
+        ):
+            raise ValueError("the layers do not fit each other")
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.arrays["embeddings"])
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self._bias)
+
+    def changed(self, **arrays: Array) -> Self:
+        return type(self)(self.arrays | arrays, self.activation, self.kernel.name)
+
+    def hidden(self, contexts: Ints) -> Floats:
+        """[n, D]: the last hidden layer."""
+        return self._padded_hidden(contexts)[:, : self._weights.shape[1]]
+
+    def _padded_hidden(self, contexts: Ints) -> Floats:
+        hidden = self._input(contexts)
+        for layer in self._later:
+            hidden = layer(hidden)
+        return hidden
+
+    def _outputs(self, events: Ints) -> Floats:
+        contexts, targets = events[:, :-1], np.ascontiguousarray(events[:, -1])
+        if self._later:
+            return self.kernel.outputs(self._padded_hidden(contexts), self._weights, self._bias, targets)
+        table, rows = self._input.rows(contexts)
+        return self.kernel.sum_rows_outputs(
+            table, rows, self._input.layer.padded_bias, self.activation, self._weights, self._bias, targets
+        )
+
+    def _log_normalizers(self, contexts: Ints) -> Array:
+        hidden = self.hidden(contexts)
+        tiles = [slice(i, i + _SOFTMAX_COLUMNS) for i in range(0, self.n_outputs, _SOFTMAX_COLUMNS)]
+        parts = [self.kernel.log_sum_exp(hidden @ self._weights[tile].T, self._bias[tile]) for tile in tiles]
+        return np.asarray(np.logaddexp.reduce(parts, dtype=np.float64))
+
+    def log_normalizers(self, contexts: Ints, threads: int | None = None) -> Array:
+        """[n]: ln Z, the log of the sum over all outputs, for contexts [n, slots]."""
+        first, inverse = distinct(contexts)
+        with serial_blas():
+            sums = map_chunks(lambda s: self._log_normalizers(contexts[first[s]]), len(first), _SOFTMAX_ROWS, threads)
+        return sums[inverse]
+
+    def score(self, events: Ints, normalized: bool = True, threads: int | None = None) -> Array:
+        """[n]: natural-log scores of events [n, slots + 1], whose last column is predicted.
+
+        Each distinct event is scored once, and each distinct context normalised once.
+        """
+        first, inverse = distinct(events)
+        scores = map_chunks(lambda s: self._outputs(events.take(first[s], axis=0)), len(first), _CHUNK, threads)
+        if normalized:
+            scores = scores - self.log_normalizers(events[first, :-1], threads)
+        return np.maximum(scores, FLOOR).take(inverse)

@@ -1,0 +1,43 @@
+"""Options and result printing that commands share."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from featurefn.formats import FORMATS, TREE_FORMATS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+POSITIVE = click.IntRange(min=1)
+
+config = click.option("-f", "--config", required=True, metavar="INI", help="The configuration, a moses.ini.")
+source = click.option("--source", metavar="TREES", help="The source sentences, for features that read them.")
+output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: stdout]")
+model_output = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+threads = click.option("--threads", type=POSITIVE, metavar="N", help="[default: the cores available]")
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=1, help="Random seed.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+tree_format = click.option("--format", type=click.Choice(TREE_FORMATS), help="Of trees.  [default: by content]")
+any_format = click.option("--format", type=click.Choice(FORMATS), help="Of the input.  [default: by content]")
+
+
+def training(command: Command) -> Command:
+    """--epochs, and the fields of a `Run`."""
+    epochs = click.option("--epochs", type=POSITIVE, metavar="N", help="The most passes over the data.")
+    device = click.option("--device", default="cpu", help="Where torch trains, such as cuda.")
+    return epochs(seed(threads(device(command))))
+
+
+def table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> str:
+    """Aligned text. `columns` maps each key to its format; "" marks text, and None is shown as a dash."""
+    cells: list[Sequence[str]] = [[key.replace("_", " ") for key in columns]]
+    cells += [["-" if row[key] is None else format(row[key], spec) for key, spec in columns.items()] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    aligns = [str.rjust if spec else str.ljust for spec in columns.values()]
+    return "\n".join("  ".join(map(lambda f, c, w: f(c, w), aligns, row, widths)).rstrip() for row in cells)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, ensure_ascii=False))

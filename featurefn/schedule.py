@@ -1,0 +1,58 @@
+"""How a network is trained. Kept apart from the trainer, so that reading these does not import torch."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from featurefn.arrays import Ints
+from featurefn.files import PathLike
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """AdamW, with a rate that rises briefly and then falls linearly to 0."""
+
+    epochs: int
+    batch_size: int  # at most; small corpora get smaller batches, so that an epoch has enough steps
+    learning_rate: float
+    weight_decay: float
+    patience: int = 3  # stop after this many epochs with no gain on dev
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where and how training runs."""
+
+    seed: int = 1
+    threads: int | None = None
+    device: str = "cpu"
+    checkpoints: Path | None = None  # a folder for the state after each epoch, from which a rerun resumes
+
+
+@contextmanager
+def resumable(output: PathLike, run: Run) -> Iterator[Run]:
+    """The run with checkpoints beside `output`. They are removed once the block has succeeded."""
+    folder = Path(f"{os.fspath(output)}.checkpoints")
+    if os.fspath(output) == "-" or (Path(output).exists() and not Path(output).is_file()):
+        yield run
+        return
+    yield replace(run, checkpoints=folder)
+    for checkpoint in folder.glob("*.checkpoint"):
+        checkpoint.unlink()
+    with suppress(OSError):  # it holds something that is not ours, or training needed no checkpoint
+        folder.rmdir()
+
+
+def hold_out(n: int) -> tuple[Ints, Ints]:
+    """Of n sentences with no dev set, the indices to train on, and every twentieth (up to 1,000) as dev."""
+    every = max(20, n // 1000)
+    held = np.arange(n) % every == every - 1
+    log.info("no dev set: holding out %d of %d sentences to choose the best epoch", held.sum(), n)
+    return np.flatnonzero(~held).astype(np.int32), np.flatnonzero(held).astype(np.int32)

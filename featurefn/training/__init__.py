@@ -1,0 +1,1 @@
+"""Training networks with torch. Import this package only in order to train."""

@@ -1,0 +1,135 @@
+"""The training loop that all networks share."""
+
+import logging
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from featurefn.errors import InputError
+from featurefn.parallel import thread_count
+from featurefn.schedule import Run, Schedule
+from featurefn.training.checkpoint import State, to_arrays, to_tensors
+
+log = logging.getLogger(__name__)
+
+_FEWEST_STEPS, _SMALLEST_BATCH = 100, 16
+_WARM_UP = 100  # steps
+
+
+class Task(nn.Module, ABC):
+    """A network with its data."""
+
+    name: str
+    n_examples: int
+    key: str  # see `fingerprint`
+
+    def sparse_parameters(self) -> list[nn.Parameter]:
+        """Those whose gradients are sparse tensors."""
+        return []
+
+    @abstractmethod
+    def loss(self, examples: Tensor) -> Tensor:
+        """The mean loss of the training examples with these indices."""
+
+    @abstractmethod
+    def evaluate(self) -> tuple[float, str]:
+        """The loss on dev, and how to report it. With no dev data, a constant: the last epoch is kept."""
+
+
+@contextmanager
+def torch_session(run: Run) -> Iterator[None]:
+    """Seeds torch and sets its threads, and puts both back afterwards."""
+    try:
+        torch.zeros(1, device=run.device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"torch cannot use the device {run.device!r} ({cause}); try cpu") from None
+    threads, device = torch.get_num_threads(), torch.device(run.device)
+    torch.set_num_threads(thread_count(run.threads))
+    try:
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.manual_seed(run.seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def product_type(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively, several times faster; parameters stay float32."""
+    if device.type == "cpu":
+        native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    else:
+        native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def dropout(x: Tensor, rate: float) -> Tensor:
+    """Draws a byte per value: torch's own dropout on a CPU costs more than the products around it."""
+    cut = round(256 * rate)
+    if not cut:
+        return x
+    draws = torch.empty(x.numel() // 8 + 1, dtype=torch.int64, device=x.device).random_(-(2**63), None)
+    kept = draws.view(torch.uint8)[: x.numel()].view(x.shape) >= cut
+    return x * (kept.to(x.dtype) * (256 / (256 - cut)))
+
+
+def _optimisers(task: Task, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    sparse = task.sparse_parameters()
+    dense = [parameter for parameter in task.parameters() if not any(parameter is other for other in sparse)]
+    groups = [
+        {"params": [parameter for parameter in dense if parameter.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [parameter for parameter in dense if parameter.ndim == 1], "weight_decay": 0.0},
+    ]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    return [adam, torch.optim.SparseAdam(sparse, betas=(0.9, 0.99))] if sparse else [adam]
+
+
+def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
+    epoch = len(state.losses)
+    # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
+    torch.manual_seed(int(np.random.SeedSequence([run.seed, epoch]).generate_state(1)[0]))
+    size = min(schedule.batch_size, max(task.n_examples // _FEWEST_STEPS, _SMALLEST_BATCH))
+    batches = torch.randperm(task.n_examples).to(run.device).split(size)
+    total, label = schedule.epochs * len(batches), f"{task.name}, epoch {epoch + 1}/{schedule.epochs}"
+    bar = tqdm(batches, label, leave=False, disable=None if log.isEnabledFor(logging.INFO) else True)
+    task.train()
+    for step, examples in enumerate(bar, epoch * len(batches)):
+        rate = schedule.learning_rate * min((step + 1) / min(_WARM_UP, total / 10), 1 - step / total)
+        task.loss(examples).backward()
+        for optimiser in state.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+
+
+def fit(task: Task, schedule: Schedule, run: Run) -> int:
+    """Trains, leaves the task with the parameters of its best epoch on dev, and returns that epoch."""
+    task.to(run.device)
+    state = State(task, _optimisers(task, schedule), f"{task.key} {schedule} {run.seed}")
+    checkpoint = run.checkpoints and run.checkpoints / f"{task.name.replace(' ', '-')}.checkpoint"
+    if checkpoint and checkpoint.exists():
+        state.resume(checkpoint)
+    while len(state.losses) < min(schedule.epochs, state.best_epoch + schedule.patience):
+        _epoch(task, state, schedule, run)
+        task.eval()
+        with torch.no_grad():
+            loss, report = task.evaluate()
+        if not math.isfinite(loss):
+            raise InputError(f"training the {task.name} diverged; lower the learning rate")
+        state.losses.append(loss)
+        if state.best_epoch == len(state.losses):
+            state.best = to_arrays(task.state_dict())
+        if checkpoint:
+            state.save(checkpoint)
+        log.info("%s, epoch %d/%d: %s", task.name, len(state.losses), schedule.epochs, report)
+    log.info("%s: keeping epoch %d", task.name, state.best_epoch)
+    task.load_state_dict(to_tensors(state.best))
+    task.eval()
+    return state.best_epoch

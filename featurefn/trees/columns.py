@@ -1,0 +1,181 @@
+"""A corpus in memory. Columns are int32 arrays, and must not be changed once they are in a corpus."""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cython_ext import shape
+from featurefn.arrays import Flags, Ints, join_offsets, offsets_of, owners, take_ragged
+from featurefn.symbols import Symbols
+
+ROOT_LABEL = "sent"
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Items, such as sentences, laid end to end: item i has rows offsets[i] to offsets[i + 1] of a column."""
+
+    offsets: Ints
+
+    _COLUMNS: ClassVar[dict[str, tuple[str, ...]]]  # each array of offsets, and the columns that it cuts
+
+    def __post_init__(self) -> None:
+        for name, columns in self._COLUMNS.items():
+            offsets = getattr(self, name)
+            if len(offsets) != len(self.offsets) or offsets[0] or (offsets[1:] < offsets[:-1]).any():
+                raise ValueError(f"{name} must rise from 0, with one entry more than there are items")
+            for column in columns:
+                if (values := getattr(self, column)) is not None and len(values) != offsets[-1]:
+                    raise ValueError(f"{column} has {len(values)} rows, but {name} end at {offsets[-1]}")
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """For each row, the index of its item."""
+        return owners(self.offsets)
+
+    def _with(self, **columns: Any) -> Self:
+        """A copy with columns that are known to be sound, and so are not checked again."""
+        changed = copy.copy(self)
+        changed.__dict__.update(columns)
+        return changed
+
+    def take(self, items: ArrayLike) -> Self:
+        """The items with these indices, in this order."""
+        taken = {}
+        for name, columns in self._COLUMNS.items():
+            taken[name], rows = take_ragged(getattr(self, name), items)
+            taken |= {column: values[rows] for column in columns if (values := getattr(self, column)) is not None}
+        return self._with(**taken)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The items of one or more parts. Sentences must share their symbols."""
+        if len({id(getattr(part, "symbols", None)) for part in parts}) != 1:
+            raise ValueError("give one or more parts, read with the same Symbols")
+        if len(parts) == 1:
+            return parts[0]
+        joined: dict[str, Any] = {}
+        for name, columns in cls._COLUMNS.items():
+            joined[name] = join_offsets([getattr(part, name) for part in parts])
+            for column in columns:
+                values = [getattr(part, column) for part in parts]
+                joined[column] = None if any(v is None for v in values) else np.concatenate(values)
+        return parts[0]._with(**joined)
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Ragged):
+    """Word alignments, one per sentence pair. Indices count from 0 within each sentence."""
+
+    source: Ints
+    target: Ints
+
+    _COLUMNS: ClassVar = {"offsets": ("source", "target")}
+
+    def outside(self, source_lengths: Ints, target_lengths: Ints) -> tuple[int, str] | None:
+        """The first pair with a link outside its sentences, and a description of that link."""
+        pair = self.owners
+        bad = (self.source >= source_lengths[pair]) | (self.target >= target_lengths[pair])
+        bad |= (self.source < 0) | (self.target < 0)
+        if not bad.any():
+            return None
+        link = int(bad.argmax())
+        return int(pair[link]), (
+            f"the link {self.source[link]}-{self.target[link]} (counting from 0) is outside this pair of "
+            f"{source_lengths[pair[link]]} source and {target_lengths[pair[link]]} target words"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences(Ragged):
+    """Tokenised text. `words` holds ids of `symbols`."""
+
+    symbols: Symbols
+    words: Ints
+
+    _COLUMNS: ClassVar = {"offsets": ("words",)}
+
+    @staticmethod
+    def from_tokens(sentences: Iterable[Sequence[str]], symbols: Symbols | None = None) -> "Sentences":
+        symbols, tokens = symbols or Symbols(), list(sentences)
+        words = symbols.add_all(word for sentence in tokens for word in sentence)
+        return Sentences(offsets_of([len(sentence) for sentence in tokens]), symbols, words)
+
+    def tokens(self) -> Iterator[list[str]]:
+        """Each sentence's words."""
+        for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
+            yield [self.symbols.strings[word] for word in self.words[start:end].tolist()]
+
+
+SentencesT = TypeVar("SentencesT", bound=Sentences)
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Sentences):
+    """Dependency trees: a row per word, in sentence order.
+
+    `heads` count from 0 within the sentence; -1 is a root. Label 0 marks the words of Moses's trees that have
+    no node of their own: a bare preterminal (head -1), or a node's later preterminal (its head is the first).
+
+    A *group* is a node with no head word, such as `sent`. `heads` pass through groups. `groups` gives the one
+    directly above a word, and `group_parents` the one directly above a group: an index within the sentence's
+    groups, or -1.
+    """
+
+    tags: Ints
+    labels: Ints
+    heads: Ints
+    groups: Ints
+    group_offsets: Ints
+    group_labels: Ints
+    group_parents: Ints
+    lemmas: Ints | None = None
+    feats: Ints | None = None
+
+    _COLUMNS: ClassVar = {
+        "offsets": ("words", "tags", "labels", "heads", "groups", "lemmas", "feats"),
+        "group_offsets": ("group_labels", "group_parents"),
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        shape.check(self, len(self.symbols))
+
+    @classmethod
+    def from_heads(cls, symbols: Symbols, offsets: Ints, heads: Ints, **columns: Ints) -> Self:
+        """Plain dependency trees from `words`, `tags` and `labels`. Their roots go under `sent`."""
+        filled = np.diff(offsets) > 0
+        group_labels = np.full(filled.sum(), symbols.add(ROOT_LABEL), np.int32)
+        return cls(
+            symbols=symbols,
+            offsets=offsets,
+            heads=heads,
+            groups=np.where(heads < 0, np.int32(0), np.int32(-1)),
+            group_offsets=offsets_of(filled),
+            group_labels=group_labels,
+            group_parents=np.full_like(group_labels, -1),
+            **columns,
+        )
+
+    @property
+    def has_node(self) -> Flags:
+        """False for a node's second and later preterminals, which no model predicts and no chain holds."""
+        result: Flags = (self.labels != 0) | (self.heads < 0)
+        return result
+
+    def projective(self) -> Self:
+        """These trees with each arc that spans a word outside its head's subtree lifted, shortest first."""
+        heads, groups = self.heads.copy(), self.groups.copy()
+        shape.lift(self.offsets, heads, groups)
+        return self._with(heads=heads, groups=groups)

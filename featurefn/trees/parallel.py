@@ -1,0 +1,46 @@
+"""Aligned pairs of trees."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from cython_ext.links import scan_links
+from featurefn.errors import InputError
+from featurefn.files import PathLike, TextFile
+from featurefn.trees.columns import Links, Trees
+from featurefn.trees.readers import read_trees
+
+
+@dataclass(frozen=True)
+class ParallelTrees:
+    """Source trees, their translations, and the links between the words of each pair."""
+
+    source: Trees
+    target: Trees
+    links: Links
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def take(self, pairs: ArrayLike) -> "ParallelTrees":
+        return ParallelTrees(self.source.take(pairs), self.target.take(pairs), self.links.take(pairs))
+
+
+def read_links(path: PathLike) -> Links:
+    """An alignment per line, as `source-target` word indices from 0."""
+    parts = []
+    for block in TextFile(path).blocks():
+        with block.located():
+            parts.append(Links(**scan_links(block.data)))
+    return Links.join(parts or [Links(**scan_links(b""))])
+
+
+def read_parallel(source: PathLike, target: PathLike, links: PathLike, format: str | None = None) -> ParallelTrees:
+    """Two files of trees and their alignment, checked against each other."""
+    pairs = ParallelTrees(read_trees(source, format), read_trees(target, format), read_links(links))
+    for path, count in (target, len(pairs.target)), (links, len(pairs.links)):
+        if count != len(pairs):
+            raise InputError(f"has {count} sentences, but {source} has {len(pairs)}; give parallel files", path)
+    if fault := pairs.links.outside(pairs.source.lengths, pairs.target.lengths):
+        raise InputError(f"{fault[1]}; align these same tokens, source first", links, fault[0] + 1)
+    return pairs
