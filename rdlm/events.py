@@ -1,0 +1,56 @@
+"""Trees to events: the one place that knows what a model sees when it predicts a word or a label."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cython_ext.events import Extractor
+from featurefn.arrays import Ints
+from featurefn.errors import InputError
+from featurefn.symbols import Vocabulary
+from featurefn.trees import Trees
+from rdlm.vocabulary import LABEL_MARKERS, MARKERS, word_ids
+
+
+class Events(NamedTuple):
+    rows: Ints  # [n, slots + 1]; the last column is predicted
+    owners: Ints  # [n]: the word that each event counts under
+
+
+@dataclass(frozen=True)
+class Context:
+    """How many left siblings, right siblings and ancestors a prediction sees."""
+
+    left: int = 3
+    right: int = 0
+    up: int = 2
+
+    def __post_init__(self) -> None:
+        if min(self.left, self.right, self.up - 1) < 0:
+            raise InputError(f"{self} is no context; left and right must be at least 0, and up at least 1")
+
+    @property
+    def width(self) -> int:
+        """Slots: each neighbour gives its word and its label."""
+        return 2 * (self.left + self.right + self.up)
+
+    @property
+    def word_slots(self) -> list[int]:
+        """The slots that hold words. Each group of neighbours has its words first, then its labels."""
+        left, right, up = self.left, self.right, self.up
+        return [*range(left), *range(2 * left, 2 * left + right), *range(self.width - 2 * up, self.width - up)]
+
+
+def extract_events(
+    trees: Trees, context: Context, inputs: Vocabulary, words: Vocabulary, labels: Vocabulary, backoff: bool = True
+) -> tuple[Events, Events]:
+    """Word events (context, own label, word) and label events (context, label)."""
+    ids = {marker: inputs[marker] for marker in MARKERS} | {"<null>": inputs[f"<null_{context.width}>"]}
+    ids |= {f"target {marker}": labels[marker] for marker in LABEL_MARKERS}
+    word_rows, word_owners, label_rows, label_owners = Extractor(context.left, context.right, context.up, ids).extract(
+        trees.projective(),
+        word_ids(inputs, trees, backoff),
+        word_ids(words, trees, backoff),
+        trees.symbols.map(inputs.lookup),
+        trees.symbols.map(labels.lookup),
+    )
+    return Events(word_rows, word_owners), Events(label_rows, label_owners)

@@ -1,0 +1,63 @@
+"""The relational dependency language model (Sennrich, 2015)."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from featurefn.lm import WordScores
+from featurefn.trees import Sentences, Trees
+from rdlm.events import Context, Events, extract_events
+from rdlm.neural import NeuralModel, SubModel, as_trees
+
+
+@dataclass(frozen=True, kw_only=True)
+class RDLM(NeuralModel):
+    """Predicts each node's label, then its word, from its siblings and ancestors."""
+
+    label: SubModel
+    context: Context
+
+    kind: ClassVar = "rdlm"
+
+    def __post_init__(self) -> None:
+        slots = self.word.network.slots, self.label.network.slots
+        if slots != (self.context.width + 1, self.context.width):
+            raise ValueError(
+                f"{self.context} needs word and label networks with ngram_size {self.context.width + 2} and "
+                f"{self.context.width + 1}, not {slots[0] + 1} and {slots[1] + 1}"
+            )
+
+    @property
+    def pseudo(self) -> bool:  # type: ignore[override]
+        return self.context.right > 0
+
+    @property
+    def parts(self) -> dict[str, SubModel]:
+        return {"word": self.word, "label": self.label}
+
+    def _settings(self) -> dict[str, Any]:
+        return {"context": asdict(self.context)}
+
+    @classmethod
+    def _fields(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return {"context": Context(**settings["context"])}
+
+    def events(self, trees: Trees) -> tuple[Events, Events]:
+        """Word events and label events."""
+        return extract_events(
+            trees, self.context, self.word.inputs, self.word.outputs, self.label.outputs, self.backoff
+        )
+
+    def word_scores(
+        self,
+        text: Sentences,
+        *,
+        normalized: bool | tuple[bool, bool] = True,
+        spread: bool = False,
+        threads: int | None = None,
+    ) -> WordScores:
+        """As for any language model; `normalized` may also be a pair, for the word and the label model."""
+        trees, n = as_trees(text), len(text.words)
+        words, labels = self.events(trees)
+        exact = normalized if isinstance(normalized, tuple) else (normalized, normalized)
+        word, label = self.word.score(words, n, exact[0], threads), self.label.score(labels, n, exact[1], threads)
+        return self._word_scores(trees, word, trees.has_node, spread, label=label)

@@ -1,0 +1,84 @@
+"""The perplexity of references and candidate outputs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from featurefn.errors import InputError
+from featurefn.files import PathLike
+from featurefn.lm import LanguageModel, WordScores
+from featurefn.nbest import stream_output
+from featurefn.trees import Sentences
+from rdlm.loading import load_model
+
+
+def scored_batches(
+    models: Sequence[LanguageModel], path: PathLike, format: str | None, threads: int | None
+) -> Iterator[list[tuple[Sentences, WordScores]]]:
+    """For each batch of a file, each model's view of it and exact scores. The file is read once."""
+    for text, trees in stream_output(path, format, any(model.needs_trees for model in models)):
+        views = [trees if model.needs_trees and trees is not None else text for model in models]
+        yield [
+            (view, model.word_scores(view, spread=True, threads=threads))
+            for model, view in zip(models, views, strict=True)
+        ]
+
+
+@dataclass
+class _Sums:
+    words: int = 0
+    unknown: int = 0
+    word: float = 0
+    label: float | None = None
+    shares: float = 0
+
+    def add(self, scores: WordScores) -> None:
+        totals = scores.totals().sum(axis=0)
+        self.words += int(scores.predicted.sum()) + (0 if scores.end is None else len(scores.end))
+        self.unknown += int(scores.unknown.sum())
+        self.shares += float(scores.shares.sum())
+        self.word += float(totals[0] - scores.shares.sum())
+        if scores.label is not None:
+            self.label = (self.label or 0) + float(totals[1])
+
+    def perplexity(self, log_probability: float) -> float:
+        return math.exp(min(-log_probability / self.words, 700))
+
+    @property
+    def total(self) -> float:
+        return self.word + (self.label or 0)
+
+
+def perplexity(
+    models: Sequence[PathLike], files: Sequence[PathLike], *, format: str | None = None, threads: int | None = None
+) -> list[dict[str, Any]]:
+    """A row for each model and file; the first file is the reference. docs/language-models.md has the keys."""
+    loaded = [load_model(path) for path in models]
+    sums = [[_Sums() for _ in files] for _ in models]
+    for column, path in enumerate(files):
+        for batch in scored_batches(loaded, path, format, threads):
+            for row, (_, scores) in zip(sums, batch, strict=True):
+                row[column].add(scores)
+        if not all(row[column].words for row in sums):
+            raise InputError("has no words, and so no perplexity; give a file of translations", path)
+    groups = [model.outcomes for model in loaded]
+    groups = [outcomes for index, outcomes in enumerate(groups) if groups.index(outcomes) == index]
+    return [
+        {
+            "model": str(name),
+            "file": str(path),
+            "words": cell.words,
+            "unknown": cell.unknown,
+            "perplexity": cell.perplexity(cell.total),
+            "word_perplexity": cell.perplexity(cell.word),
+            "label_perplexity": None if cell.label is None else cell.perplexity(cell.label),
+            "entropy_difference": cell.total / cell.words / (row[0].total / row[0].words) - 1 if row[0].total else None,
+            "spread_perplexity": cell.perplexity(cell.total + cell.shares),
+            "vocabulary": groups.index(model.outcomes) + 1,
+            "comparable": model.outcomes == groups[0],
+            "pseudo": model.pseudo,
+        }
+        for name, model, row in zip(models, loaded, sums, strict=True)
+        for path, cell in zip(files, row, strict=True)
+    ]

@@ -1,0 +1,114 @@
+"""From a corpus to a trained neural language model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from featurefn.arrays import Flags, Ints
+from featurefn.errors import InputError
+from featurefn.lm import UnknownWords
+from featurefn.network.design import Design, Pieces, TrainingData
+from featurefn.schedule import Run, Schedule, hold_out
+from featurefn.symbols import Vocabulary
+from featurefn.trees import Sentences, Trees
+from featurefn.trees.columns import SentencesT
+from rdlm.events import Context, extract_events
+from rdlm.model import RDLM
+from rdlm.neural import SubModel
+from rdlm.pieces import find_pieces
+from rdlm.vocabulary import null_symbols, tree_vocabularies, word_ids
+
+_EVENTS_SEEN = 2_200_000  # by default a network gets about this many, in 2 to 10 epochs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    vocab_size: int | None = None  # by default, the words seen at least twice, up to 500,000 entries
+    epochs: int | None = None
+    design: Design = field(default_factory=Design)
+    run: Run = field(default_factory=Run)
+
+
+def with_dev(corpus: SentencesT, dev: SentencesT | None) -> tuple[SentencesT, SentencesT]:
+    if dev is None:
+        corpus, dev = map(corpus.take, hold_out(len(corpus)))
+    if not len(corpus.words):
+        raise InputError("the training data has no words; give a corpus of sentences")
+    return corpus, dev
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Trains the networks of one model."""
+
+    corpus: Sentences
+    vocabulary: Vocabulary
+    recipe: Recipe
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return find_pieces(self.vocabulary, self.corpus)
+
+    def unknown_words(self, predicted: Flags | bool = True) -> UnknownWords:
+        unknown = (word_ids(self.vocabulary, self.corpus, backoff=False) == 0) & predicted
+        classes = word_ids(self.vocabulary, self.corpus, backoff=True)[unknown]
+        return UnknownWords.count(self.corpus.symbols, self.corpus.words[unknown], classes, len(self.vocabulary))
+
+    def train(
+        self,
+        name: str,
+        events: Ints,
+        dev_events: Ints,
+        *,
+        dev_words: int | None = None,
+        outputs: Vocabulary | None = None,
+        nulls: Mapping[str, Sequence[int]] | None = None,
+    ) -> SubModel:
+        """A network that predicts `outputs`, by default words.
+
+        Each of `nulls` gets the mean embedding found in its slots; by default <null_i> that of slot i.
+        """
+        from featurefn.training.predictor import train_predictor
+
+        design, predicted = self.recipe.design, outputs or self.vocabulary
+        epochs = self.recipe.epochs or int(np.clip(round(_EVENTS_SEEN / len(events)), 2, 10))
+        schedule = Schedule(epochs, batch_size=512, learning_rate=0.003, weight_decay=0.1)
+        if outputs is not None:  # few labels, many events: larger batches, and ln Z is easy to hold at 0
+            schedule = replace(schedule, batch_size=1024)
+            design = replace(
+                design, rank=min(design.rank, len(outputs)), self_normalization=design.self_normalization / 4
+            )
+        tied = self.vocabulary.lookup(predicted.strings)
+        data = TrainingData(events, dev_events, dev_words or len(dev_events), self._pieces, tied)
+        network = train_predictor(name, data, design, schedule, self.recipe.run)
+
+        embeddings = network.arrays["embeddings"].copy()
+        for null, slots in (nulls or {s: [i] for i, s in enumerate(null_symbols(network.slots))}).items():
+            counts = np.bincount(events[:, slots].ravel(), minlength=len(embeddings))
+            embeddings[self.vocabulary[null]] = (counts / counts.sum()).astype(np.float32) @ network.arrays[
+                "embeddings"
+            ]
+        return SubModel(network.changed(embeddings=embeddings), self.vocabulary, predicted)
+
+
+def train(trees: Trees, dev: Trees | None = None, context: Context | None = None, recipe: Recipe | None = None) -> RDLM:
+    """An RDLM. Each sub-model keeps its best epoch on `dev`; by default, on trees held out of `trees`.
+
+    Read the trees with `morphology=True`, so that training can use their lemmas and features.
+    """
+    context, recipe = context or Context(), recipe or Recipe()
+    trees, dev = with_dev(trees.projective(), dev)
+    vocabulary, labels = tree_vocabularies(trees, context.width + 1, recipe.vocab_size)
+    (word_events, label_events), (dev_words, dev_labels) = (
+        extract_events(part, context, vocabulary, vocabulary, labels) for part in (trees, dev)
+    )
+    if not len(label_events.rows):
+        raise InputError("the training trees have no labelled nodes; give dependency trees")
+    trainer = Trainer(trees, vocabulary, recipe)
+    word = trainer.train("word model", word_events.rows, dev_words.rows)
+    label = trainer.train(
+        "label model", label_events.rows, dev_labels.rows, dev_words=len(dev_words.rows), outputs=labels
+    )
+    return RDLM(word=word, label=label, context=context, unknown=trainer.unknown_words(trees.has_node))
