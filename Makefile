@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+COMPILED := setup.py $(wildcard cython_ext/*.pyx cython_ext/*.pxd cython_ext/*.h)
+
+.PHONY: demo test install
+
+demo: install
+	$(BIN)/python examples/demo.py demo-output
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+install: $(VENV)/.installed
+
+# A plain `pip install torch` takes the newest build, which on Linux brings gigabytes of CUDA libraries.
+# So take the newest CPU build first, if pip's sources offer one.
+$(VENV)/.torch:
+	$(PYTHON) -m venv $(VENV)
+	cpu=$$($(BIN)/pip index versions torch 2>/dev/null | grep -o '[0-9][0-9.]*+cpu' | head -n 1); \
+	if [ -n "$$cpu" ]; then $(BIN)/pip install --quiet "torch==$$cpu"; fi
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.torch pyproject.toml $(COMPILED)
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@

@@ -1,0 +1,80 @@
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import synthetic
+
+import rdlm
+from featurefn import insertion
+from featurefn.__main__ import main
+from featurefn.network.design import Design
+from featurefn.schedule import Run
+from featurefn.trees import read_parallel, read_trees
+
+SHARED = Path(__file__).parents[2] / "shared"
+TINY = rdlm.Recipe(epochs=2, design=Design(embedding=16, hidden=40, rank=16), run=Run(threads=1))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "golden").is_dir():
+        pytest.skip("../shared, with the corpora and Moses's numbers, is absent")
+    return SHARED
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@dataclass
+class Command:
+    capfd: object
+    messages: str = ""
+
+    def _run(self, arguments):
+        self.capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        logging.getLogger().handlers.clear()
+        out, self.messages = self.capfd.readouterr()
+        return status, out
+
+    def __call__(self, *arguments):
+        status, out = self._run(arguments)
+        assert status == 0, self.messages
+        return out
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json"))
+
+    def fails(self, *arguments):
+        """The one line of a command that must fail, and print no result."""
+        status, out = self._run(["-q", *arguments])
+        assert status != 0
+        assert out == ""
+        (line,) = self.messages.splitlines()
+        return line
+
+
+@pytest.fixture
+def cli(capfd):
+    return Command(capfd)
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A folder with a synthetic corpus, its lists, `toy.rdlm` and `toy.insertion`."""
+    folder = tmp_path_factory.mktemp("toy")
+    synthetic.generate(folder, train=400, held_out=40)
+    pairs = read_parallel(*(folder / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")))
+    insertion.train(pairs, epochs=3, run=TINY.run).save(folder / "toy.insertion")
+    rdlm.train(pairs.target, read_trees(folder / "dev.tgt.conllu"), recipe=TINY).save(folder / "toy.rdlm")
+    return folder
