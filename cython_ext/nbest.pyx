@@ -1,13 +1,12 @@
 """Moses n-best lists to columns."""
 cimport cython
-from cpython.conversion cimport PyOS_string_to_double
-from libc.math cimport isfinite
 from libc.stdint cimport int32_t, uint8_t
 
 from cython_ext.links cimport LinkPairs
 from cython_ext.nested cimport NestedTrees
 from cython_ext.tokens cimport (
-    Interner, Span, Words, count_lines, holds, is_empty, natural, shown, span, span_of, take_token, take_until, trim)
+    Interner, Span, Words, count_lines, holds, is_empty, natural, number, shown, span, span_of, take_token,
+    take_until, trim)
 
 import numpy as np
 
@@ -29,18 +28,6 @@ cdef int split(Span line, Span *fields) noexcept nogil:
             start = line.start = line.start + 2
     fields[n] = trim(span(start, line.end))
     return n + 1
-
-
-cdef double number(Span token) except? -1:
-    cdef char *end = NULL
-    cdef double value = 0
-    try:
-        value = PyOS_string_to_double(token.start, &end, NULL)
-    except ValueError:
-        pass
-    if end != token.end or not isfinite(value):
-        raise ScanError(f"the score {shown(token)} is not a finite number; write scores as `Name= 0.5 -2`")
-    return value
 
 
 @cython.final

@@ -18,7 +18,7 @@ cdef class Interner:
     cdef Entry *entries
     cdef size_t mask
     cdef list keys
-    cdef object number
+    cdef object numbering
     cdef int32_t id(self, Span token) except -1
     cdef int resize(self, size_t size) except -1
 
@@ -31,6 +31,7 @@ cdef class Words:
 
 
 cpdef Py_ssize_t count_lines(bytes block) noexcept
+cdef double number(Span token) except? -1
 
 
 cdef inline Span span(const char *start, const char *end) noexcept nogil:

@@ -1,6 +1,8 @@
 """Bytes to symbol ids. Every scanner takes a block of whole UTF-8 lines, each ending in a line feed."""
 cimport cython
+from cpython.conversion cimport PyOS_string_to_double
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport isfinite
 
 import numpy as np
 
@@ -15,10 +17,10 @@ class ScanError(ValueError):
 
 @cython.final
 cdef class Interner:
-    """Gives each token the id `number(text)`, which it asks for once per spelling."""
+    """Gives each token the id `numbering(text)`, which it asks for once per spelling."""
 
-    def __cinit__(self, number):
-        self.number = number
+    def __cinit__(self, numbering):
+        self.numbering = numbering
         self.keys = []  # owns the entries' text
         self.resize(64)
 
@@ -56,7 +58,7 @@ cdef class Interner:
                     return entry.id
             entry = &self.entries[(entry - self.entries + 1) & self.mask]
         cdef bytes key = token.start[:size]
-        cdef int32_t id = self.number(key.decode("utf-8"))
+        cdef int32_t id = self.numbering(key.decode("utf-8"))
         self.keys.append(key)
         entry[0] = Entry(key, size, hash, id)
         if <size_t>len(self.keys) * 2 > self.mask:
@@ -96,6 +98,18 @@ cpdef Py_ssize_t count_lines(bytes block) noexcept:
     while not is_empty(rest):
         n += take_until(&rest, c'\n').end < rest.end
     return n
+
+
+cdef double number(Span token) except? -1:
+    cdef char *end = NULL
+    cdef double value = 0
+    try:
+        value = PyOS_string_to_double(token.start, &end, NULL)
+    except ValueError:
+        pass
+    if end != token.end or not isfinite(value):
+        raise ScanError(f"the score {shown(token)} is not a finite number; write one such as -0.5")
+    return value
 
 
 def scan_text(bytes block, Interner interner):

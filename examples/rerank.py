@@ -19,7 +19,7 @@ from featurefn.config import read_config
 from featurefn.files import check_output, write_lines
 from featurefn.nbest import rescore
 from featurefn.trees import read_parallel, read_trees
-from rdlm.commands import perplexity_table
+from rdlm.commands.perplexity import perplexity_table
 
 FEATURES = """
 [feature]

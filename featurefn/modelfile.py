@@ -36,6 +36,16 @@ class ModelFile:
             file.write(save(arrays, {"featurefn": header}))
 
 
+def is_model(start: bytes) -> bool:
+    """Whether these first bytes of a file are those of a model file."""
+    return start.startswith(b'{"__metadata__":{"featurefn"', 8)
+
+
+def first_bytes(path: PathLike) -> bytes:
+    with reading(path), xopen(path, "rb", threads=0) as file:
+        return file.read(1024)
+
+
 def _content(path: PathLike) -> bytes | mmap.mmap:
     """A plain file is mapped, so that only the rows in use are ever read."""
     with reading(path), xopen(path, "rb", threads=0) as file:
@@ -49,7 +59,7 @@ def open_model(path: PathLike, *kinds: str) -> Iterator[ModelFile]:
     """A model file of one of these kinds. Within the block, missing or misshapen parts are named as damage."""
     content = _content(path)
     start = 8 + int.from_bytes(content[:8], "little")
-    if content[8:38].find(b'{"__metadata__":{"featurefn"') != 0:
+    if not is_model(content[:64]):
         raise InputError("this is not a featurefn model; train one, or import Moses's files", path)
     try:
         entries = json.loads(content[8:start])

@@ -1,7 +1,7 @@
 """Options and result printing that commands share."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -37,6 +37,14 @@ def table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     aligns = [str.rjust if spec else str.ljust for spec in columns.values()]
     return "\n".join("  ".join(map(lambda f, c, w: f(c, w), aligns, row, widths)).rstrip() for row in cells)
+
+
+def tab_separated(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """A header of the keys, then a line per row."""
+    for number, row in enumerate(rows):
+        if not number:
+            yield "\t".join(row)
+        yield "\t".join("-" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row.values())
 
 
 def print_json(value: Any) -> None:

@@ -54,3 +54,9 @@ def extract_events(
         trees.symbols.map(labels.lookup),
     )
     return Events(word_rows, word_owners), Events(label_rows, label_owners)
+
+
+def dlm_events(trees: Trees, context: Context, vocabulary: Vocabulary) -> Events:
+    """Word events without their labels."""
+    words, _ = extract_events(trees, context, vocabulary, vocabulary, vocabulary)
+    return Events(words.rows.take([*context.word_slots, -1], axis=1), words.owners)

@@ -1,24 +1,24 @@
-"""RDLM as a feature."""
+"""The neural language models as features."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from featurefn.arrays import Array
-from featurefn.features import Feature, Translations
+from featurefn.lm import WordScores
+from featurefn.lm.feature import LanguageModelFeature
+from featurefn.trees import Sentences
+from rdlm.dependency import DLM, ShenLM
 from rdlm.events import Context
 from rdlm.model import RDLM
 from rdlm.moses import import_moses
+from rdlm.sequence import NeuralLM
 
 
-class RDLMFeature(Feature):
+class RDLMFeature(LanguageModelFeature):
     """The word score and the label score of a translation's tree.
 
     Takes `path` to our model, or Moses's own options. Those that only steer Moses's search or caches
     (`premultiply`, `cache_size`, `rerank`, `binarized`, `glue_symbol`) change no score here.
     """
-
-    names = ("word", "label")
-    needs = frozenset({"trees"})
 
     def __init__(
         self,
@@ -39,8 +39,8 @@ class RDLMFeature(Feature):
         factor: int = 0,
         threads: int | None = None,
     ) -> None:
-        if factor or glue_symbol.strip("Q"):
-            raise ValueError("words have no factors here, and glue is Q, QQ and so on; remove factor and glue_symbol")
+        if glue_symbol.strip("Q"):
+            raise ValueError("glue is always Q, QQ and so on; remove glue_symbol=")
         sizes = {"left": context_left, "right": context_right, "up": context_up}
         given = {name: size for name, size in sizes.items() if size is not None}
         if path and not (path_head_lm or path_label_lm):
@@ -51,11 +51,41 @@ class RDLMFeature(Feature):
             model = import_moses(path_head_lm, path_label_lm, Context(**given))
         else:
             raise ValueError("RDLM needs one model; give path=, or both path_head_lm= and path_label_lm=")
-        self.model = model if backoff is None else replace(model, backoff=backoff)
-        self.normalized, self.threads = (normalize_head_lm, normalize_label_lm), threads
+        self.rdlm = model if backoff is None else replace(model, backoff=backoff)
+        super().__init__(self.rdlm, False, threads, factor=factor)
+        self.names, self.exact = ("word", "label"), (normalize_head_lm, normalize_label_lm)
 
-    def score(self, batch: Translations) -> Array:
-        assert batch.trees is not None
-        return self.model.word_scores(
-            batch.trees, normalized=self.normalized, spread=True, threads=self.threads
-        ).totals()
+    def word_scores(self, text: Sentences) -> WordScores:
+        return self.rdlm.word_scores(text, normalized=self.exact, spread=True, threads=self.threads)
+
+
+class DLMFeature(LanguageModelFeature):
+    """The DLM score of a translation's tree; without the softmax unless `normalize` is set."""
+
+    def __init__(self, path: Path, normalize: bool = False, threads: int | None = None) -> None:
+        super().__init__(DLM.load(path), normalize, threads)
+
+
+class ShenFeature(LanguageModelFeature):
+    """Shen et al.'s score of a translation's tree; without the softmax unless `normalize` is set."""
+
+    def __init__(self, path: Path, normalize: bool = False, threads: int | None = None) -> None:
+        super().__init__(ShenLM.load(path), normalize, threads)
+
+
+class NeuralLMFeature(LanguageModelFeature):
+    """Moses's NeuralLM: the score of the words and </s>; without the softmax unless `normalize` is set."""
+
+    def __init__(
+        self,
+        path: Path,
+        order: int | None = None,
+        normalize: bool = False,
+        oov_feature: bool = False,
+        factor: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        model = NeuralLM.load(path)
+        if order not in (None, model.order):
+            raise ValueError(f"{path} has order {model.order}; remove order={order}")
+        super().__init__(model, normalize, threads, oov_feature, factor)

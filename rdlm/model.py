@@ -1,20 +1,19 @@
 """The relational dependency language model (Sennrich, 2015)."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import ClassVar
 
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
-from rdlm.events import Context, Events, extract_events
-from rdlm.neural import NeuralModel, SubModel, as_trees
+from rdlm.events import Events, extract_events
+from rdlm.neural import ContextModel, SubModel, as_trees
 
 
 @dataclass(frozen=True, kw_only=True)
-class RDLM(NeuralModel):
+class RDLM(ContextModel):
     """Predicts each node's label, then its word, from its siblings and ancestors."""
 
     label: SubModel
-    context: Context
 
     kind: ClassVar = "rdlm"
 
@@ -27,19 +26,8 @@ class RDLM(NeuralModel):
             )
 
     @property
-    def pseudo(self) -> bool:  # type: ignore[override]
-        return self.context.right > 0
-
-    @property
     def parts(self) -> dict[str, SubModel]:
         return {"word": self.word, "label": self.label}
-
-    def _settings(self) -> dict[str, Any]:
-        return {"context": asdict(self.context)}
-
-    @classmethod
-    def _fields(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        return {"context": Context(**settings["context"])}
 
     def events(self, trees: Trees) -> tuple[Events, Events]:
         """Word events and label events."""

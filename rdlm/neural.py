@@ -1,8 +1,7 @@
 """What the neural language models share: a word network, its vocabularies, and their file."""
 
-from abc import abstractmethod
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnes
 from featurefn.network import Predictor
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
-from rdlm.events import Events
+from rdlm.events import Context, Events
 from rdlm.vocabulary import word_ids
 
 
@@ -26,6 +25,8 @@ class SubModel:
     network: Predictor
     inputs: Vocabulary
     outputs: Vocabulary
+    spellings: dict[str, list[str]] = field(default_factory=dict)
+    """How Moses writes the entries that are not simply escaped words: it leaves markers, tags and labels raw."""
 
     def __post_init__(self) -> None:
         if len(self.inputs) > self.network.n_inputs or len(self.outputs) > self.network.n_outputs:
@@ -44,7 +45,8 @@ class SubModel:
         arrays = unnest(name, file.arrays)
         names = unpack_strings(arrays.pop("outputs"))
         outputs = inputs if names == inputs.strings else Vocabulary(names)
-        return cls(Predictor(arrays, file.settings["activations"][name], kernel), inputs, outputs)
+        settings = file.settings["parts"][name]
+        return cls(Predictor(arrays, settings["activation"], kernel), inputs, outputs, settings["spellings"])
 
 
 def as_trees(text: Sentences) -> Trees:
@@ -69,14 +71,14 @@ class NeuralModel(LanguageModel):
     def parts(self) -> dict[str, SubModel]:
         return {"word": self.word}
 
-    @abstractmethod
     def _settings(self) -> dict[str, Any]:
-        """The model's own entries in its file's header."""
+        """The model's entries in its file's header."""
+        return {"backoff": self.backoff}
 
     @classmethod
-    @abstractmethod
     def _fields(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The inverse of `_settings`, as constructor arguments."""
+        return {"backoff": settings["backoff"]}
 
     def _word_scores(self, text: Sentences, word: Doubles, predicted: Flags, spread: bool, **rest: Any) -> WordScores:
         unknown = (word_ids(self.word.outputs, text, False) == 0) & predicted
@@ -96,20 +98,40 @@ class NeuralModel(LanguageModel):
         arrays |= nest("unknown", self.unknown.arrays if self.unknown else {})
         for name, part in self.parts.items():
             arrays |= nest(name, part.arrays())
-        activations = {name: part.network.activation for name, part in self.parts.items()}
-        settings = {"activations": activations, "backoff": self.backoff, **self._settings()}
-        ModelFile(self.kind, settings, arrays).save(path)
+        parts = {
+            name: {"activation": part.network.activation, "spellings": part.spellings}
+            for name, part in self.parts.items()
+        }
+        ModelFile(self.kind, {"parts": parts, **self._settings()}, arrays).save(path)
 
     @classmethod
     def from_file(cls, file: ModelFile, kernel: str | None = None) -> Self:
         inputs = Vocabulary(unpack_strings(file.arrays["inputs"]))
-        parts = {name: SubModel.from_file(file, name, inputs, kernel) for name in file.settings["activations"]}
+        parts: dict[str, Any] = {name: SubModel.from_file(file, name, inputs, kernel) for name in file.settings["parts"]}
         shares = unnest("unknown", file.arrays)
         unknown = UnknownWords(shares, len(parts["word"].outputs)) if shares else None
-        return cls(unknown=unknown, backoff=file.settings["backoff"], **parts, **cls._fields(file.settings))
+        return cls(unknown=unknown, **parts, **cls._fields(file.settings))
 
     @classmethod
     def load(cls, path: PathLike, kernel: str | None = None) -> Self:
         """The saved model. `kernel` is one of `featurefn.network.KERNELS`; by default the fastest."""
         with open_model(path, cls.kind) as file:
             return cls.from_file(file, kernel)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextModel(NeuralModel):
+    """A model that sees siblings and ancestors."""
+
+    context: Context
+
+    @property
+    def pseudo(self) -> bool:
+        return self.context.right > 0
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"context": asdict(self.context)}
+
+    @classmethod
+    def _fields(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return super()._fields(settings) | {"context": Context(**settings["context"])}

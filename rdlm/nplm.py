@@ -1,9 +1,10 @@
 """NPLM's text format for a network."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
+from typing import BinaryIO
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from featurefn.arrays import Array, Floats
 from featurefn.errors import InputError
 from featurefn.files import PathLike, TextFile
 from featurefn.network import ACTIVATIONS, Predictor
-from featurefn.symbols import Vocabulary, unescape
+from featurefn.symbols import Vocabulary, escape, unescape
 from rdlm.neural import SubModel
+from rdlm.vocabulary import MARKER
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ _MATRICES = {
     "output_weights": "output_weights",
     "output_biases": "output_bias",
 }
+_INPUT_ROWS, _OUTPUT_ROWS = ("embeddings",), ("output_weights", "output_bias")
 
 
 @dataclass
@@ -94,7 +97,7 @@ def _read_sections(path: PathLike) -> _Sections:
         if header == "config":
             sections.config |= {entry.split()[0]: entry.split()[-1] for _, entry in body}
         elif header in ("vocab", "input_vocab", "output_vocab"):
-            sections.words[header] = [unescape(word) for _, word in body]
+            sections.words[header] = [word for _, word in body]
         elif header in _MATRICES:
             sections.matrices[header] = number, _read_matrix(file.path, body)
         else:
@@ -130,10 +133,63 @@ def read_nplm(path: PathLike, kernel: str | None = None) -> SubModel:
     inputs = sections.words.get("input_vocab", sections.words.get("vocab"))
     if not inputs:
         raise InputError("lists no words; train it with --input_words_file and --output_words_file", path)
+    outputs = sections.words.get("output_vocab", inputs)
+    # A raw &, < or > in a word is an oversight of Moses's scripts: its decoder looks up the escaped form.
+    listed = dict.fromkeys([*inputs, *outputs])
+    spellings = {name: [name] for name in listed if MARKER.fullmatch(name)}
+    for name in listed:
+        if not {*name} & {*"&<>"} and escape(name) != name:
+            spellings[name] = [name, escape(name)] if escape(name) in listed else [name]
     try:
-        network = Predictor(arrays, activation, kernel)
-        return SubModel(network, Vocabulary(inputs), Vocabulary(sections.words.get("output_vocab", inputs)))
+        names = _merge_twins(inputs, arrays, _INPUT_ROWS), _merge_twins(outputs, arrays, _OUTPUT_ROWS)
+        return SubModel(Predictor(arrays, activation, kernel), *names, spellings)
     except InputError:
         raise
-    except ValueError as error:
+    except (ValueError, IndexError) as error:
         raise InputError(f"{error}; check the sizes in \\config", path) from None
+
+
+def _merge_twins(spelled: list[str], arrays: dict[str, Array], matrices: Sequence[str]) -> Vocabulary:
+    """The unescaped words. A second spelling with the same rows as the first is dropped, from `arrays` too."""
+    names = [unescape(name) for name in spelled]
+    first = {name: index for index, name in reversed(list(enumerate(names)))}
+    twins = {
+        index
+        for index, name in enumerate(names)
+        if spelled[first[name]] != spelled[index]
+        and all(np.array_equal(arrays[matrix][index], arrays[matrix][first[name]]) for matrix in matrices)
+    }
+    arrays |= {matrix: np.delete(arrays[matrix], list(twins), axis=0) for matrix in matrices if twins}
+    return Vocabulary(name for index, name in enumerate(names) if index not in twins)
+
+
+def _spell(model: SubModel, vocabulary: Vocabulary, arrays: dict[str, Array], matrices: Sequence[str]) -> list[str]:
+    """The inverse of `_merge_twins`: second spellings, and copies of their rows, follow the other words."""
+    spellings = [model.spellings.get(name) or [escape(name)] for name in vocabulary.strings]
+    twins = [index for index, forms in enumerate(spellings) if len(forms) > 1]
+    arrays |= {matrix: np.insert(arrays[matrix], len(spellings), arrays[matrix][twins], axis=0) for matrix in matrices}
+    return [forms[0] for forms in spellings] + [spellings[index][1] for index in twins]
+
+
+def write_nplm(model: SubModel, file: BinaryIO) -> None:
+    network, arrays = model.network, dict(model.network.arrays)
+    inputs, outputs = (
+        _spell(model, model.inputs, arrays, _INPUT_ROWS),
+        _spell(model, model.outputs, arrays, _OUTPUT_ROWS),
+    )
+    (n_inputs, embedding), (n_outputs, last) = arrays["embeddings"].shape, arrays["output_weights"].shape
+    sizes = network.slots + 1, n_inputs, n_outputs, embedding, len(arrays.get("weights2", ())), last
+    config = {"version": 1, **dict(zip(_SIZES, sizes, strict=True)), "activation_function": network.activation}
+    lists = {
+        "config": [f"{key} {value}" for key, value in config.items()],
+        "input_vocab": inputs,
+        "output_vocab": outputs,
+    }
+    for header, lines in lists.items():
+        file.write("\n".join([f"\\{header}", *lines, "\n"]).encode())
+    for header, name in _MATRICES.items():
+        matrix = arrays.get(name, np.zeros((1, 1)))
+        file.write(f"\\{header}\n".encode())
+        np.savetxt(file, matrix.T if "hidden" in header else matrix, "%.9g", "\t")
+        file.write(b"\n")
+    file.write(b"\\end\n")

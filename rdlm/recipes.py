@@ -1,24 +1,28 @@
 """From a corpus to a trained neural language model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from featurefn.arrays import Flags, Ints
 from featurefn.errors import InputError
 from featurefn.lm import UnknownWords
+from featurefn.lm.framing import RESERVED
 from featurefn.network.design import Design, Pieces, TrainingData
 from featurefn.schedule import Run, Schedule, hold_out
-from featurefn.symbols import Vocabulary
+from featurefn.symbols import Vocabulary, escape
 from featurefn.trees import Sentences, Trees
 from featurefn.trees.columns import SentencesT
-from rdlm.events import Context, extract_events
+from rdlm.dependency import DLM, ShenLM, shen_events
+from rdlm.events import Context, Events, dlm_events, extract_events
 from rdlm.model import RDLM
 from rdlm.neural import SubModel
 from rdlm.pieces import find_pieces
-from rdlm.vocabulary import null_symbols, tree_vocabularies, word_ids
+from rdlm.sequence import NeuralLM, ngram_events
+from rdlm.vocabulary import MARKER, choose_vocabulary, null_symbols, tree_vocabularies, word_ids
 
 _EVENTS_SEEN = 2_200_000  # by default a network gets about this many, in 2 to 10 epochs
 
@@ -51,9 +55,19 @@ class Trainer:
     def _pieces(self) -> Pieces:
         return find_pieces(self.vocabulary, self.corpus)
 
-    def unknown_words(self, predicted: Flags | bool = True) -> UnknownWords:
+    def _spellings(self) -> dict[str, list[str]]:
+        corpus, known = self.corpus, self.vocabulary.ids
+        spellings = {marker: [marker] for marker in known if MARKER.fullmatch(marker)}
+        if isinstance(corpus, Trees):
+            for symbol in np.unique(np.concatenate([corpus.tags, corpus.labels, corpus.group_labels])).tolist():
+                name = corpus.symbols[symbol]
+                if name in known and escape(name) != name and " " not in name:
+                    spellings[name] = [name, escape(name)] if symbol in corpus.words else [name]
+        return spellings
+
+    def unknown_words(self, predicted: Flags | bool = True, backoff: bool = True) -> UnknownWords:
         unknown = (word_ids(self.vocabulary, self.corpus, backoff=False) == 0) & predicted
-        classes = word_ids(self.vocabulary, self.corpus, backoff=True)[unknown]
+        classes = word_ids(self.vocabulary, self.corpus, backoff)[unknown]
         return UnknownWords.count(self.corpus.symbols, self.corpus.words[unknown], classes, len(self.vocabulary))
 
     def train(
@@ -90,7 +104,7 @@ class Trainer:
             embeddings[self.vocabulary[null]] = (counts / counts.sum()).astype(np.float32) @ network.arrays[
                 "embeddings"
             ]
-        return SubModel(network.changed(embeddings=embeddings), self.vocabulary, predicted)
+        return SubModel(network.changed(embeddings=embeddings), self.vocabulary, predicted, self._spellings())
 
 
 def train(trees: Trees, dev: Trees | None = None, context: Context | None = None, recipe: Recipe | None = None) -> RDLM:
@@ -112,3 +126,42 @@ def train(trees: Trees, dev: Trees | None = None, context: Context | None = None
         "label model", label_events.rows, dev_labels.rows, dev_words=len(dev_words.rows), outputs=labels
     )
     return RDLM(word=word, label=label, context=context, unknown=trainer.unknown_words(trees.has_node))
+
+
+def _train_words(
+    trees: Trees, dev: Trees | None, recipe: Recipe | None, slots: int, events: Callable[[Trees, Vocabulary], Events]
+) -> dict[str, Any]:
+    recipe = recipe or Recipe()
+    trees, dev = with_dev(trees.projective(), dev)
+    vocabulary = tree_vocabularies(trees, slots, recipe.vocab_size)[0]
+    trainer = Trainer(trees, vocabulary, recipe)
+    word = trainer.train("word model", events(trees, vocabulary).rows, events(dev, vocabulary).rows)
+    return {"word": word, "unknown": trainer.unknown_words(trees.has_node)}
+
+
+def train_dlm(
+    trees: Trees, dev: Trees | None = None, context: Context | None = None, recipe: Recipe | None = None
+) -> DLM:
+    """A DLM, by default with one left sibling and two ancestors. See `train`."""
+    seen = context or Context(left=1)
+    return DLM(context=seen, **_train_words(trees, dev, recipe, seen.width + 1, lambda t, v: dlm_events(t, seen, v)))
+
+
+def train_shen(trees: Trees, dev: Trees | None = None, recipe: Recipe | None = None) -> ShenLM:
+    """Shen et al.'s model. See `train`."""
+    return ShenLM(**_train_words(trees, dev, recipe, 4, shen_events))
+
+
+def train_neural(
+    text: Sentences, dev: Sentences | None = None, order: int = 5, recipe: Recipe | None = None
+) -> NeuralLM:
+    """A neural n-gram model. It needs no trees, but their tags and morphology help it train. See `train`."""
+    if order < 2:
+        raise InputError(f"the order is {order}; give 2 or more")
+    recipe = recipe or Recipe()
+    text, dev = with_dev(text, dev)
+    vocabulary = choose_vocabulary([*RESERVED, "<null>"], text, text.words, recipe.vocab_size)
+    trainer = Trainer(text, vocabulary, recipe)
+    events, dev_events = (ngram_events(part, order, vocabulary, vocabulary)[0].rows for part in (text, dev))
+    word = trainer.train("word model", events, dev_events, nulls={"<null>": range(order - 1)})
+    return NeuralLM(word=word, unknown=trainer.unknown_words(backoff=False))

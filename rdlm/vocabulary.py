@@ -1,5 +1,6 @@
 """The vocabulary of Moses's RDLM, and backing off from words to tags."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,6 +13,7 @@ from featurefn.trees import Sentences, Trees
 
 LARGEST_DEFAULT = 500_000
 
+MARKER = re.compile(r"<(unk|/?s|null(_\d+)?|[a-z]+_(head|label))>")
 LABEL_MARKERS = ("<unk>", "<head_label>", "<start_label>", "<stop_label>")
 MARKERS = (
     *("<unk>", "<null>", "<null_label>", "<null_head>"),

@@ -42,7 +42,7 @@ class References:
         if not parts:
             raise InputError("this file is empty; give a translation for each sentence", path)
         parsed = [batch for _, batch in parts if batch is not None]
-        text = Sentences.join([Sentences(text.offsets, text.symbols, text.words) for text, _ in parts])
+        text = Sentences.join([text.plain for text, _ in parts])
         return cls(text, Trees.join(parsed) if parsed else None)
 
 

@@ -36,7 +36,10 @@ def _feature_class(line: FeatureLine) -> type[Feature]:
 
 
 def _parameters(line: FeatureLine) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(_feature_class(line), eval_str=True).parameters)
+    """By option name. Some of Moses's options have a hyphen where a parameter has an underscore."""
+    parameters = inspect.signature(_feature_class(line), eval_str=True).parameters
+    written = {key.replace("-", "_"): key for key in line.options}
+    return {written.get(name, name): parameter for name, parameter in parameters.items()}
 
 
 def _option_type(parameter: inspect.Parameter) -> type:
@@ -65,6 +68,6 @@ def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:
         if key not in arguments and parameter.default is parameter.empty:
             raise line.error(f"{line.type} lacks an option; add {key}=...")
     try:
-        return _feature_class(line)(**arguments)
+        return _feature_class(line)(**{key.replace("-", "_"): value for key, value in arguments.items()})
     except ValueError as error:
         raise line.error(str(error)) from None

@@ -1,8 +1,8 @@
 """What a language model answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Set
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +22,11 @@ class WordScores:
     label: Doubles | None = None  # of the word's own label and the markers of its child list
     end: Doubles | None = None  # [sentences]: of </s>, in a model that predicts it
 
+    @classmethod
+    def of_text(cls, text: Sentences, word: Doubles, unknown: Flags, end: Doubles) -> Self:
+        """From a model that predicts every word and has no classes."""
+        return cls(text.offsets, word, np.ones(len(word), bool), unknown, np.zeros(unknown.sum()), end=end)
+
     def totals(self) -> Doubles:
         """[sentences, 1]: word scores, </s> included; [sentences, 2] with label scores."""
         words = sum_ragged(self.offsets, self.word) + (0 if self.end is None else self.end)
@@ -30,13 +35,16 @@ class WordScores:
 
 class LanguageModel(ABC):
     needs_trees = True
-    pseudo = False
-    """True if predictions see words to their right, so that their product is no probability."""
+
+    @property
+    def pseudo(self) -> bool:
+        """True if predictions see words to their right, so that their product is no probability."""
+        return False
 
     @property
     @abstractmethod
-    def outcomes(self) -> Set[str]:
-        """The words, and classes of words, that it predicts. Perplexities compare only if these are equal."""
+    def outcomes(self) -> object:
+        """The set of words, and classes of words, that it predicts. Perplexities compare only if these are equal."""
 
     @abstractmethod
     def word_scores(

@@ -105,7 +105,7 @@ class PredictorTask(Task):
         column = np.searchsorted(sampled, targets).clip(max=len(sampled) - 1)
         own_column = self._tensor(np.where(sampled[column] == targets, column, -1))
         rival_bias = rival_bias - self._tensor(np.log(self.inclusion[sampled]))
-        rivals = RivalMass.apply(projected, rival_rows, rival_bias, own_column, dtype)
+        rivals = RivalMass.apply(projected, rival_rows, rival_bias, own_column, dtype)  # type: ignore[no-untyped-call]
         log_z = torch.logaddexp(scores, rivals)
         loss: Tensor = (log_z - scores + design.self_normalization * log_z**2).mean()
         return loss

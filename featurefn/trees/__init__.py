@@ -2,7 +2,7 @@
 
 from featurefn.trees.columns import Links, Sentences, Trees
 from featurefn.trees.parallel import ParallelTrees, read_links, read_parallel
-from featurefn.trees.readers import parse_brackets, read_trees, stream_trees
+from featurefn.trees.readers import parse_brackets, read_text, read_trees, stream_trees
 from featurefn.trees.writers import to_brackets
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "parse_brackets",
     "read_links",
     "read_parallel",
+    "read_text",
     "read_trees",
     "stream_trees",
     "to_brackets",

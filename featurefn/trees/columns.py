@@ -112,6 +112,11 @@ class Sentences(Ragged):
         words = symbols.add_all(word for sentence in tokens for word in sentence)
         return Sentences(offsets_of([len(sentence) for sentence in tokens]), symbols, words)
 
+    @property
+    def plain(self) -> "Sentences":
+        """The words alone."""
+        return Sentences(self.offsets, self.symbols, self.words)
+
     def tokens(self) -> Iterator[list[str]]:
         """Each sentence's words."""
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):

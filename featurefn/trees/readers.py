@@ -86,6 +86,18 @@ def read_trees(
     return Trees.join(parts or [parse_brackets("", symbols)])
 
 
+def read_text(paths: Sequence[PathLike], format: str | None = None) -> Sentences:
+    """The sentences of some files of tokenised text or trees: `Trees`, with morphology, if all have trees."""
+    symbols = Symbols()
+    parts: list[Sentences] = []
+    for file in map(TextFile, paths):
+        found = detect_format(file, format, (*TREE_FORMATS, "text"))
+        parts += scan_sentences(file, symbols) if found == "text" else scan_trees(file, found, symbols, True)
+    if trees := [part for part in parts if isinstance(part, Trees)]:
+        parts = [Trees.join(trees)] if len(trees) == len(parts) else [part.plain for part in parts]
+    return Sentences.join(parts or [Sentences.from_tokens([])])
+
+
 def parse_brackets(text: str, symbols: Symbols | None = None) -> Trees:
     """The trees of a string, one per line: `[sent [root [subj [NN owls]] [VB hoot]]]`."""
     symbols, block = symbols or Symbols(), Block("<string>", 1, text.encode())

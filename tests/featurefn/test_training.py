@@ -12,18 +12,18 @@ from featurefn.training import loop, predictor
 from featurefn.training.predictor import PredictorTask, RivalMass, inclusion_probabilities, train_predictor
 
 DESIGN = Design(embedding=24, hidden=64, rank=32, input_dropout=0.05, dropout=0.05)
-SCHEDULE = Schedule(epochs=6, batch_size=64, learning_rate=0.01, weight_decay=0.01)
+SCHEDULE = Schedule(epochs=6, batch_size=256, learning_rate=0.01, weight_decay=0.01)
 RUN = Run(threads=1)
 SIZE = 30
 
 
-def task_data(seed=1):
+def task_data(seed=1, size=2000):
     """The first slot's successor is the target half of the time; otherwise any output is."""
     rng = np.random.default_rng(seed)
-    events = rng.integers(0, SIZE, (7000, 3), np.int32)
+    events = rng.integers(0, SIZE, (1000 + size, 3), np.int32)
     events[::2, 2] = (events[::2, 0] + 1) % SIZE
     ids = np.arange(SIZE + 1, dtype=np.int32)
-    return TrainingData(events[:6000], events[6000:], 1000, Pieces(ids, ids[:-1]), ids[:-1])
+    return TrainingData(events[:size], events[size:], 1000, Pieces(ids, ids[:-1]), ids[:-1])
 
 
 @pytest.fixture(params=["exact", "sampled and sparse"])
@@ -34,10 +34,9 @@ def regime(request, monkeypatch):
 
 
 def test_training_nears_the_true_distribution_and_self_normalises(regime):
-    data = task_data()
+    data = task_data(size=30_000)
     network = train_predictor("toy", data, DESIGN, SCHEDULE, RUN)
-    likely, unlikely = 0.5 + 0.5 / SIZE, 0.5 / SIZE
-    entropy = -likely * np.log(likely) - (SIZE - 1) * unlikely * np.log(unlikely)
+    entropy = -np.log(0.5 / SIZE + 0.5 * (data.dev_events[:, 2] == (data.dev_events[:, 0] + 1) % SIZE)).mean()
     assert -network.score(data.dev_events).mean() == pytest.approx(entropy, abs=0.1)
     assert np.abs(network.log_normalizers(data.dev_events[:, :-1])).mean() < 0.1
 

@@ -1,0 +1,50 @@
+"""Running and timing programs, Moses among them."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+FEATUREFN = [sys.executable, "-m", "featurefn"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float  # user and system seconds
+    wall: float
+    megabytes: float  # peak resident memory
+    output: str  # stdout and stderr
+
+
+def run(command, status=0):
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        _, code, usage = os.wait4(process.pid, 0)
+        wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(code)
+        output.seek(0)
+        text = output.read()
+    if process.returncode != status:
+        sys.exit(f"{command[0]} ended with status {process.returncode}:\n{text[-2000:]}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, text)
+
+
+def moses_scores(moses, lines, trees, exact=False):
+    """The cost of Moses scoring bracket trees with the RDLM of these moses.ini lines, and its scores."""
+    options = f"debug_path={trees} normalize_head_lm={exact:d} normalize_label_lm={exact:d}"
+    config = Path(f"{trees}.ini")
+    config.write_text("[input-factors]\n0\n[search-algorithm]\n3\n" + lines.replace("RDLM ", f"RDLM {options} ", 1))
+    cost = run([moses, "-f", config, "-threads", "1"], status=1)  # it exits with 1 after scoring a file
+    return cost, np.array(re.findall(r"head LM: (\S+)label LM: (\S+)", cost.output), float)
+
+
+def markdown(header, rows):
+    """A table whose first column is text."""
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + "\n"

@@ -1,0 +1,44 @@
+"""Language models as features."""
+
+from pathlib import Path
+
+import numpy as np
+
+from featurefn.arrays import Array, sum_ragged
+from featurefn.features import Feature, Translations
+from featurefn.lm.loading import load_ngram_model
+from featurefn.lm.protocol import LanguageModel, WordScores
+from featurefn.trees import Sentences
+
+
+class LanguageModelFeature(Feature):
+    """A model's score of the whole translation, with the mass of each unknown word's class spread."""
+
+    def __init__(
+        self, model: LanguageModel, normalized: bool, threads: int | None, oov_feature: bool = False, factor: int = 0
+    ) -> None:
+        if factor:
+            raise ValueError("words have no factors here; remove factor=")
+        self.model, self.normalized, self.threads = model, normalized, threads
+        self.names = ("word", "unknown") if oov_feature else ("word",)
+        self.needs = frozenset({"trees"} if model.needs_trees else ())
+
+    def word_scores(self, text: Sentences) -> WordScores:
+        return self.model.word_scores(text, normalized=self.normalized, spread=True, threads=self.threads)
+
+    def score(self, batch: Translations) -> Array:
+        scores = self.word_scores(batch.trees if self.needs and batch.trees is not None else batch.text)
+        counts = [sum_ragged(scores.offsets, scores.unknown)] if "unknown" in self.names else []
+        return np.column_stack([scores.totals(), *counts])
+
+
+class NGramFeature(LanguageModelFeature):
+    """Moses's KENLM: the log-probability of the words and </s>; with `oov-feature`, the unknown words too.
+
+    `order`, `lazyken` and `load` change no score, as in Moses.
+    """
+
+    def __init__(
+        self, path: Path, oov_feature: bool = False, factor: int = 0, order: int = 0, lazyken: str = "", load: str = ""
+    ) -> None:
+        super().__init__(load_ngram_model(path), True, None, oov_feature, factor)

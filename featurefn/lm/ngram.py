@@ -1,0 +1,72 @@
+"""Back-off n-gram models."""
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cython_ext.ngrams import Table, build
+from featurefn.arrays import Floats, Ints
+from featurefn.files import PathLike
+from featurefn.lm.framing import Framed
+from featurefn.lm.protocol import LanguageModel, WordScores
+from featurefn.modelfile import ModelFile, pack_strings, unpack_strings
+from featurefn.symbols import Vocabulary
+from featurefn.trees import Sentences
+
+
+class Entries(NamedTuple):
+    """The n-grams of one order."""
+
+    words: Ints  # [n, order]
+    values: Floats  # [n, 2]: probability and back-off weight, as natural logs
+
+
+class NGramModel(LanguageModel):
+    """Its <unk> is one word's share of the uniform distribution, so an unknown word has nothing to spread."""
+
+    kind = "ngram"
+    needs_trees = False
+
+    def __init__(self, vocabulary: Vocabulary, array: Ints, order: int) -> None:
+        self.vocabulary, self.array, self.table = vocabulary, array, Table(array, order)
+
+    @classmethod
+    def from_entries(cls, vocabulary: Vocabulary, orders: Sequence[Entries]) -> Self:
+        room = sum(len(entries.words) for entries in orders)
+        while (array := build(orders, room)) is None:  # pruning left out suffixes, which need entries too
+            room *= 2
+        return cls(vocabulary, array, len(orders))
+
+    def entries(self) -> list[Entries]:
+        """The inverse of `from_entries`, with each order's n-grams grouped by their last words."""
+        suffixes, firsts, values = self.array[:, 0], self.array[:, 1], self.array[:, 2:].view(np.float32)
+        orders, slots, words = [], np.array([-1]), np.empty((1, 0), np.int32)
+        for _ in range(self.table.order):
+            place = np.full(len(suffixes) + 2, -1)  # two more for the negative suffixes: the root's, and "free"
+            place[slots] = np.arange(len(slots))
+            slots = np.flatnonzero(place[suffixes] >= 0)
+            slots = slots[np.lexsort((firsts[slots], place[suffixes[slots]]))]
+            words = np.column_stack([firsts[slots], words[place[suffixes[slots]]]])
+            listed = ~np.isnan(values[slots, 0])
+            orders.append(Entries(words[listed], values[slots[listed]]))
+        return orders
+
+    def save(self, path: PathLike) -> None:
+        arrays = {"table": self.array, "words": pack_strings(self.vocabulary.strings)}
+        ModelFile(self.kind, {"order": self.table.order}, arrays).save(path)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        return cls(Vocabulary(unpack_strings(file.arrays["words"])), file.arrays["table"], file.settings["order"])
+
+    @property
+    def outcomes(self) -> Set[str]:
+        return self.vocabulary.ids.keys()
+
+    def word_scores(
+        self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
+    ) -> WordScores:
+        framed = Framed.of(text, self.vocabulary)
+        words, end = framed.split(self.table.score(framed.offsets, framed.ids))
+        return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end)

@@ -1,0 +1,1 @@
+"""The subcommands `rdlm`, `lm` and `perplexity`."""

@@ -1,0 +1,69 @@
+"""What the commands that train a neural model share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+import rdlm as api
+from featurefn import options
+from featurefn.files import check_output
+from featurefn.network.design import Design
+from featurefn.options import Command
+from featurefn.schedule import Run, resumable
+from featurefn.trees import Sentences, Trees, read_trees
+from rdlm.neural import NeuralModel
+
+
+def context_options(default: api.Context | None) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for name, least, what in ("up", 1, "Ancestors"), ("right", 0, "Right siblings"), ("left", 0, "Left siblings"):
+            given: dict[str, Any] = {"default": getattr(default, name)} if default else {"required": True}
+            option = click.option(
+                f"--{name}", type=click.IntRange(least, 1000), metavar="N", help=f"{what} seen.", **given
+            )
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def recipe_options(command: Command) -> Command:
+    """The options that `train_and_save` takes."""
+    size: dict[str, Any] = {"type": options.POSITIVE, "metavar": "N"}
+    for option in (
+        options.training,
+        click.option("--hidden", default=Design.hidden, help="Width of the hidden layer.", **size),
+        click.option("--embedding", default=Design.embedding, help="Width of an embedding.", **size),
+        click.option("--vocab-size", help="[default: the words seen at least twice, up to 500000]", **size),
+        click.option("--dev", metavar="FILE", help="Chooses the epoch.  [default: held out of the training data]"),
+        options.model_output,
+    ):
+        command = option(command)
+    return command
+
+
+def read_parsed(files: Sequence[str], format: str | None) -> Trees:
+    return read_trees(files, format, morphology=True)
+
+
+def train_and_save(
+    train: Callable[..., NeuralModel],
+    read: Callable[[Sequence[str], str | None], Sentences],
+    *,
+    files: Sequence[str],
+    dev: str | None,
+    output: str,
+    format: str | None,
+    vocab_size: int | None,
+    epochs: int | None,
+    embedding: int,
+    hidden: int,
+    **run: Any,
+) -> None:
+    check_output(output, [*files, dev])
+    corpus, dev_corpus = read(files, format), read([dev], format) if dev else None
+    with resumable(output, Run(**run)) as resumed:
+        train(corpus, dev_corpus, recipe=api.Recipe(vocab_size, epochs, Design(embedding, hidden), resumed)).save(
+            output
+        )
