@@ -1,11 +1,9 @@
 """Running and timing programs, Moses among them."""
 
-import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,17 +20,25 @@ class Cost:
     output: str  # stdout and stderr
 
 
+# A child starts with its parent's peak memory, so a small process in between starts the timed one.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+wall = time.perf_counter() - start
+print(f"\\n{os.waitstatus_to_exitcode(status)} {usage.ru_utime + usage.ru_stime} {wall} {usage.ru_maxrss / 1024}")
+"""
+
+
 def run(command, status=0):
     with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        _, code, usage = os.wait4(process.pid, 0)
-        wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(code)
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+        subprocess.run(launcher, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         output.seek(0)
-        text = output.read()
-    if process.returncode != status:
-        sys.exit(f"{command[0]} ended with status {process.returncode}:\n{text[-2000:]}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, text)
+        text, _, figures = output.read().rstrip("\n").rpartition("\n")
+    if figures.split()[0] != str(status):
+        sys.exit(f"{command[0]} failed:\n{text[-2000:]}\n{figures}")
+    return Cost(*map(float, figures.split()[1:]), text)
 
 
 def moses_scores(moses, lines, trees, exact=False):

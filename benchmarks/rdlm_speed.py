@@ -54,7 +54,11 @@ def main(moses, model, trees, nbest, exact, runs):
             name = f"{'exact' if normalized else 'unnormalised'}, {len(lines):,} trees of {Path(path).name}"
             rows.append(row(name, *measure(lines, normalized), less=(start[0].cpu, start[1].cpu)))
     print(f"kernel: {KERNELS[0]}\n")
-    print(markdown(["Work", "Moses, s", "featurefn, s", "Ratio", "Moses, MB", "featurefn, MB", "Largest difference"], rows))
+    print(
+        markdown(
+            ["Work", "Moses, s", "featurefn, s", "Ratio", "Moses, MB", "featurefn, MB", "Largest difference"], rows
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -54,21 +54,21 @@ TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_
     }
 }
 
-/* out [n, width] = f(x [n, depth] weights [depth, width] + bias), in register tiles of 4 rows */
+/* out [n, width] = f(x [n, depth] weights [depth, width] + bias), in register tiles of 6 rows */
 TARGET static void NAME(affine)(const float *x, size_t n, size_t depth, const float *weights,
                                 const float *bias, size_t width, int activation, float *out) {
-    for (size_t i = 0; i < n; i += 4) {
-        size_t row[4]; /* a short last tile repeats its last row */
-        for (int r = 0; r < 4; r++) row[r] = i + r < n ? i + r : n - 1;
+    for (size_t i = 0; i < n; i += 6) {
+        size_t row[6]; /* a short last tile repeats its last row */
+        for (int r = 0; r < 6; r++) row[r] = i + r < n ? i + r : n - 1;
         for (size_t j = 0; j < width; j += TILE * LANES) {
-            VEC sum[4][TILE];
-            for (int r = 0; r < 4; r++)
+            VEC sum[6][TILE];
+            for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++) sum[r][v] = AT(bias + j + v * LANES);
             for (size_t k = 0; k < depth; k++)
-                for (int r = 0; r < 4; r++)
+                for (int r = 0; r < 6; r++)
                     for (int v = 0; v < TILE; v++)
                         sum[r][v] += x[row[r] * depth + k] * AT(weights + k * width + j + v * LANES);
-            for (int r = 0; r < 4; r++)
+            for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++)
                     AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[r][v], activation);
         }

@@ -1,5 +1,6 @@
 """Numbering strings."""
 
+import html
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -75,22 +76,22 @@ def by_frequency(symbols: Symbols, column: Ints, at_least: int = 1) -> list[str]
     return [symbols[index] for index in ids[order[counts[order] >= at_least]].tolist() if index]
 
 
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&(amp|lt|gt|apos|quot|#91|#93|#124|#32);")
 _RESERVED = re.compile(r"""[&|<>'"\[\] ]""")
-_SPACE = "&#32;"  # Moses has no escape for the space that some treebanks have inside a word
 
 
 @cache
-def _moses() -> tuple[Callable[[str], str], Callable[[str], str]]:
-    from sacremoses import MosesDetokenizer, MosesTokenizer  # slow to import, and many files never need it
+def _moses_escape() -> Callable[[str], str]:
+    from sacremoses import MosesTokenizer  # takes as long to import as 10,000 trees take to score
 
-    return MosesTokenizer().escape_xml, MosesDetokenizer().unescape_xml
+    method: Callable[[str], str] = MosesTokenizer().escape_xml
+    return method
 
 
 def escape(word: str) -> str:
-    """The word as Moses's formats spell it."""
-    return _moses()[0](word).replace(" ", _SPACE) if _RESERVED.search(word) else word
+    """The word as Moses's formats spell it. Moses has no escape for a space inside a word; ours is &#32;."""
+    return _moses_escape()(word).replace(" ", "&#32;") if _RESERVED.search(word) else word
 
 
 def unescape(word: str) -> str:
-    return _moses()[1](word.replace(_SPACE, " ")) if "&" in word and _ENTITY.search(word) else word
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), word) if "&" in word else word

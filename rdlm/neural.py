@@ -107,7 +107,9 @@ class NeuralModel(LanguageModel):
     @classmethod
     def from_file(cls, file: ModelFile, kernel: str | None = None) -> Self:
         inputs = Vocabulary(unpack_strings(file.arrays["inputs"]))
-        parts: dict[str, Any] = {name: SubModel.from_file(file, name, inputs, kernel) for name in file.settings["parts"]}
+        parts: dict[str, Any] = {
+            name: SubModel.from_file(file, name, inputs, kernel) for name in file.settings["parts"]
+        }
         shares = unnest("unknown", file.arrays)
         unknown = UnknownWords(shares, len(parts["word"].outputs)) if shares else None
         return cls(unknown=unknown, **parts, **cls._fields(file.settings))

@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from featurefn.errors import InputError
 from featurefn.features import Translations
 from featurefn.files import PathLike
 from tuning.metrics import References, parse_metric
-
-
-def check_counts(path: PathLike, count: int, reference: PathLike, expected: int) -> None:
-    if count != expected:
-        raise InputError(f"has {count} sentences, but {reference} has {expected}; give matching files", path)
 
 
 def evaluate(
@@ -37,7 +31,7 @@ def evaluate(
     rows = []
     for path in candidates:
         output = References.read(path, format, trees, references.text.symbols)
-        check_counts(path, len(output), reference, len(references))
+        references.check_count(path, len(output))
         batch = Translations(output.text, np.arange(len(output), dtype=np.int32), output.trees)
         row: dict[str, Any] = {"file": str(path), **dict.fromkeys(chosen)}
         for name, metric in chosen.items():

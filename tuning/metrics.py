@@ -29,9 +29,14 @@ class References:
 
     text: Sentences
     trees: Trees | None = None
+    name: str = "the reference"
 
     def __len__(self) -> int:
         return len(self.text)
+
+    def check_count(self, path: PathLike, count: int) -> None:
+        if count != len(self):
+            raise InputError(f"has {count} sentences, but {self.name} has {len(self)}; give matching files", path)
 
     @classmethod
     def read(
@@ -43,7 +48,7 @@ class References:
             raise InputError("this file is empty; give a translation for each sentence", path)
         parsed = [batch for _, batch in parts if batch is not None]
         text = Sentences.join([text.plain for text, _ in parts])
-        return cls(text, Trees.join(parsed) if parsed else None)
+        return cls(text, Trees.join(parsed) if parsed else None, str(path))
 
 
 class Metric(ABC):

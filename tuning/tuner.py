@@ -2,16 +2,18 @@
 
 import os
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
 from featurefn.config import Config, read_config
+from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.registry import is_available, path_options
 from featurefn.files import PathLike, check_output, write_lines
 from featurefn.nbest import LinearModel
-from featurefn.trees import read_trees
-from tuning.evaluation import check_counts
-from tuning.metrics import References, parse_metric
+from featurefn.symbols import Symbols
+from featurefn.trees import Trees, read_trees
+from tuning.metrics import Metric, References, parse_metric
 from tuning.mira import Candidates, MiraSettings, TuningResult, mira
 
 
@@ -21,12 +23,19 @@ class Tuned:
     result: TuningResult
 
 
-def moved_paths(config: Config, output: PathLike) -> dict[str, dict[str, str]]:
-    """The relative paths of our features' lines, as they must read in a configuration saved at `output`."""
+def moved_paths(config: Config, output: PathLike, kept: Container[str] = ()) -> dict[str, dict[str, str]]:
+    """The relative paths of our features' lines, as they must read in a configuration saved at `output`.
+
+    Lines of Moses's own that a list scores (`kept`) stay as they are.
+    """
     moved: dict[str, dict[str, str]] = {}
     folder = Path(output).parent.resolve()
     for name, line in config.features.items():
-        if line.folder.resolve() == folder or not is_available(line.type):
+        if (
+            line.folder.resolve() == folder
+            or not is_available(line.type)
+            or (name in kept and line.type in MOSES_FEATURES)
+        ):
             continue
         for key in path_options(line):
             if not Path(line.options[key]).is_absolute():
@@ -36,6 +45,21 @@ def moved_paths(config: Config, output: PathLike) -> dict[str, dict[str, str]]:
                     raise line.error(f"a moses.ini cannot hold the path {path!r}; write the output beside this file")
                 moved.setdefault(name, {})[key] = path
     return moved
+
+
+def read_candidates(
+    model: LinearModel, metric: Metric, references: References, source: Trees | None
+) -> tuple[Candidates, Symbols]:
+    """The model's list with its features and statistics, and the list's feature names."""
+    parts, count = [], 0
+    for scored in model.score_lists(source, {"trees"} if metric.needs_trees else set(), references.text.symbols):
+        lists = scored.lists
+        count += len(lists.offsets) - 1
+        if count <= len(references):
+            statistics = metric.statistics(lists.translations, references)
+            parts.append(Candidates(lists.offsets, scored.dense, lists.sparse, statistics))
+    references.check_count(lists.block.path, count)
+    return Candidates.join(parts), lists.names
 
 
 def tune(
@@ -54,19 +78,12 @@ def tune(
     """Tunes the configuration's weights on a list, and writes it with the new ones to `output`."""
     check_output(output, [config, nbest, reference, source])
     objective, given = parse_metric(metric), read_config(config)
-    moved = moved_paths(given, output)
     references = References.read(reference, reference_format, objective.needs_trees)
     sources = None if source is None else read_trees(source, format)
     model = LinearModel(given, nbest, threads)
-    parts, count = [], 0
-    for scored in model.score_lists(sources, {"trees"} if objective.needs_trees else set(), references.text.symbols):
-        lists = scored.lists
-        count += len(lists.offsets) - 1
-        if count <= len(references):
-            statistics = objective.statistics(lists.translations, references)
-            parts.append(Candidates(lists.offsets, scored.dense, lists.sparse, statistics))
-    check_counts(nbest, count, reference, len(references))
-    result = mira(Candidates.join(parts), objective, model.weights(lists.names), settings, model.tuneable)
-    weights = model.named(result.weights, lists.names)
+    moved = moved_paths(given, output, model.kept)
+    candidates, names = read_candidates(model, objective, references, sources)
+    result = mira(candidates, objective, model.weights(names), settings, model.tuneable)
+    weights = model.named(result.weights, names)
     write_lines(output, given.render(weights, moved))
     return Tuned(weights, result)
