@@ -18,7 +18,7 @@ from featurefn import options
 from featurefn.__main__ import featurefn
 from featurefn.config import read_config
 from featurefn.files import write_lines
-from featurefn.nbest import LinearModel
+from featurefn.nbest import ListModel
 from featurefn.trees import read_trees
 from tuning.tuner import read_candidates
 
@@ -81,7 +81,7 @@ def reranking_table(work, config, dev, test):
     write_lines(work / "all.ini", lines)
     both, pools = tuning.parse_metric("bleu+hwcm"), []
     for nbest, source, reference in test, dev:
-        model = LinearModel(read_config(work / "all.ini"), nbest)
+        model = ListModel(read_config(work / "all.ini"), nbest)
         pool, names = read_candidates(model, both, tuning.References.read(reference), read_trees(source))
         pools.append(pool)
     test_pool, dev_pool = pools

@@ -7,11 +7,11 @@ from cython_ext.checks cimport require, require_ids
 
 import numpy as np
 
-FORMULAS = ("bleu", "hwcm")
+FORMULAS = ("bleu", "hwcm", "mean")
 cdef enum:
-    BLEU, HWCM
-cdef int WIDTHS[2]
-WIDTHS[:] = [9, 12]
+    BLEU, HWCM, MEAN
+cdef int WIDTHS[3]
+WIDTHS[:] = [9, 12, 3]
 
 
 cdef inline double bleu(const double *s) noexcept nogil:
@@ -39,6 +39,11 @@ cdef inline double hwcm(const double *s) noexcept nogil:
     return precision * recall / (2 * (precision + recall)) if precision > 0 else 0
 
 
+cdef inline double mean(const double *s) noexcept nogil:
+    """From a sum of sentence scores, the number of sentences, and the reference length."""
+    return s[0] / s[1] if s[1] > 0 else 0
+
+
 @cython.final
 cdef class Formula:
     """A weighted sum of the formulas named in `FORMULAS`, over their statistics side by side."""
@@ -59,7 +64,7 @@ cdef class Formula:
         cdef Py_ssize_t k
         length[0] = 0
         for k in range(self.kinds.shape[0]):
-            total += self.weights[k] * (bleu(s) if self.kinds[k] == BLEU else hwcm(s))
+            total += self.weights[k] * (bleu(s) if self.kinds[k] == BLEU else hwcm(s) if self.kinds[k] == HWCM else mean(s))
             length[0] += self.weights[k] * (s[8] if self.kinds[k] == BLEU else s[2])
             s += WIDTHS[self.kinds[k]]
         return total

@@ -71,6 +71,20 @@ cdef class Table:
                     scores[i] = self.advance(&words[i], i - offsets[sentence], backoffs)
         return result
 
+    def score_rows(self, const int32_t[:, ::1] grams):
+        """The score of each row's last word. An id that the model lacks, such as -1, ends the history."""
+        require(grams.shape[1] == self.order, "rows must be as long as the order")
+        result = np.empty(grams.shape[0])
+        cdef double[::1] scores = result
+        cdef float backoffs[MAX_ORDER]
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(grams.shape[0]):
+                if self.order > 1:
+                    self.advance(&grams[i, self.order - 2], self.order - 2, backoffs)
+                scores[i] = self.advance(&grams[i, self.order - 1], self.order - 1, backoffs)
+        return result
+
 
 def build(orders, Py_ssize_t room):
     """The table of each order's (words [n, k], values [n, 2]), or None if it needs more than `room` entries."""

@@ -98,3 +98,22 @@ def top_down(const int32_t[::1] offsets, const int32_t[::1] heads):
                     at = heads[first + at]
                 done += unseen
     return order_array, depth_array
+
+
+def extents(const int32_t[::1] offsets, const int32_t[::1] heads):
+    """For each word of projective trees, where in its sentence its subtree starts and ends."""
+    start_array, end_array = np.full(heads.shape[0], -1, np.int32), np.full(heads.shape[0], -1, np.int32)
+    cdef int32_t[::1] starts = start_array, ends = end_array
+    cdef Py_ssize_t tree
+    cdef int32_t first, n, word, at
+    with nogil:
+        for tree in range(offsets.shape[0] - 1):
+            first, n = offsets[tree], offsets[tree + 1] - offsets[tree]
+            for word in range(n):
+                at = word
+                while at >= 0 and starts[first + at] < 0:
+                    starts[first + at], at = word, heads[first + at]
+                at = n - 1 - word
+                while at >= 0 and ends[first + at] < 0:
+                    ends[first + at], at = n - word, heads[first + at]
+    return start_array, end_array

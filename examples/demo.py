@@ -8,9 +8,31 @@ import rerank
 import synthetic
 
 import rdlm
+import tuning
+from featurefn import options
+from featurefn.decoder import Decoder
+from featurefn.files import write_lines
 from featurefn.network.design import Design
+from featurefn.trees import Trees, read_parallel, read_trees, to_brackets
+from rdlm.system import SystemRecipe, train_system
 
 SMALL = rdlm.Recipe(epochs=4, design=Design(embedding=32, hidden=128, rank=32))  # enough for a toy grammar
+
+
+def translate(train, dev, test, folder):
+    """Trains a system on the same treebank, tunes it, and translates."""
+    start = train_system(
+        read_parallel(*train), None, folder / "system", SystemRecipe(SMALL.design, epochs=SMALL.epochs)
+    )
+    tuned, outputs = start.with_name("tuned.ini"), [folder / "untuned.trees", folder / "tuned.trees"]
+    tuning.tune_decoder(start, *dev, tuned, metric="bleu+hwcm", rounds=3)
+    source = read_trees(test[0])
+    for config, output in zip([start, tuned], outputs, strict=True):
+        trees = Trees.join([decoded.translations.trees for decoded in Decoder(config).decode(source)])
+        write_lines(output, to_brackets(trees))
+    print("\nOur own decoder on the test set, before and after tuning")
+    print(options.table(tuning.evaluate(test[1], outputs), {"file": "", "bleu": ".2f", "hwcm": ".2f"}))
+    print("\nIts first translation:", " ".join(next(source.tokens())), "->", " ".join(next(trees.tokens())))
 
 
 def main(folder):
@@ -24,6 +46,7 @@ def main(folder):
         [folder / f"{split}.{name}" for name in ("nbest", "src.conllu", "tgt.conllu")] for split in ("dev", "test")
     )
     rerank.run(folder / "moses.ini", train, dev, test, folder, SMALL)
+    translate(train, dev[1:], test[1:], folder)
 
 
 if __name__ == "__main__":

@@ -14,18 +14,22 @@ Array = NDArray[Any]
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    sizes = np.asarray(lengths, np.int32)
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    sizes.cumsum(out=offsets[1:])
+    return offsets
 
 
 def owners(offsets: Ints) -> Ints:
     """For each element, the item that it belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
 
 
 def take_ragged(offsets: Ints, items: ArrayLike) -> tuple[Ints, Ints]:
     """The offsets of the chosen items laid end to end, and the indices of their elements."""
     chosen = np.asarray(items, np.intp)
-    starts, lengths = offsets[:-1][chosen], np.diff(offsets)[chosen]
+    starts = offsets[:-1].take(chosen)
+    lengths = offsets[1:].take(chosen) - starts
     taken = offsets_of(lengths)
     return taken, np.arange(taken[-1], dtype=np.int32) + np.repeat(starts - taken[:-1], lengths)
 
@@ -46,3 +50,33 @@ def argmax_ragged(offsets: Ints, values: Array) -> Ints:
     """The index of each item's greatest element, the earliest on ties. No item may be empty."""
     tops = np.flatnonzero(values == np.repeat(np.maximum.reduceat(values, offsets[:-1]), np.diff(offsets)))
     return tops[np.searchsorted(tops, offsets[:-1])].astype(np.int32)
+
+
+def ranks_within(groups: Array) -> Array:
+    """Each element's index within its run of equal values."""
+    index = np.arange(len(groups))
+    return index - np.maximum.accumulate(np.where(np.diff(groups, prepend=groups[:1] - 1), index, 0))
+
+
+def look_up(keys: Array, values: Array, wanted: Array, default: ArrayLike) -> Array:
+    """The value of each wanted key among sorted `keys`."""
+    if not len(keys):
+        return np.broadcast_to(np.asarray(default, values.dtype), wanted.shape)
+    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[places] == wanted, values[places], default)
+
+
+class Growing:
+    """An array that rows are appended to."""
+
+    def __init__(self, dtype: type, *row_shape: int) -> None:
+        self._room: Array = np.empty((1024, *row_shape), dtype)
+        self.array = self._room[:0]
+
+    def extend(self, rows: Array) -> None:
+        start, end = len(self.array), len(self.array) + len(rows)
+        if end > len(self._room):
+            self._room = np.empty((2 * end, *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.array
+        self._room[start:end] = rows
+        self.array = self._room[:end]

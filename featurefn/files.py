@@ -101,7 +101,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
     if os.fspath(path) == "-":
         return
     target = Path(path).resolve()
-    if any(source is not None and Path(source).resolve() == target for source in inputs):
+    if any(source is not None and source != "-" and Path(source).resolve() == target for source in inputs):
         raise InputError("this output is also an input; choose another name", path)
     if (
         target.is_dir()

@@ -30,6 +30,25 @@ def training(command: Command) -> Command:
     return epochs(seed(threads(device(command))))
 
 
+def parallel(command: Command) -> Command:
+    """--train, as `files`, and --dev."""
+    shape: dict[str, Any] = {"nargs": 3, "metavar": "SRC TGT ALIGN"}
+    train = click.option("--train", "files", required=True, help="Trees and their links.", **shape)
+    return train(click.option("--dev", help="[default: held out of the training pairs]", **shape)(command))
+
+
+def search(command: Command) -> Command:
+    """The fields of `SearchSettings` that a command may override."""
+    for name, kind, what in (
+        ("beam", POSITIVE, "Candidates per cell."),
+        ("least-probability", click.FloatRange(0, 1), "Search no position that the model finds less likely."),
+        ("positions", POSITIVE, "Under best, how many of the model's choices are searched."),
+        ("insertion", click.Choice(["glue", "all", "best"]), "Where floating subtrees may go."),
+    ):
+        command = click.option(f"--{name}", type=kind, help=f"{what}  [default: the system's]")(command)
+    return command
+
+
 def table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> str:
     """Aligned text. `columns` maps each key to its format; "" marks text, and None is shown as a dash."""
     cells: list[Sequence[str]] = [[key.replace("_", " ") for key in columns]]

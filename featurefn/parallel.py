@@ -1,16 +1,20 @@
 """Threads. Work is cut into chunks of a fixed size, so results do not depend on the number of threads."""
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from featurefn.arrays import Array
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -24,9 +28,23 @@ def map_chunks(function: Callable[[slice], Array], n: int, size: int, threads: i
     """The joined results of `function` over slices of range(n)."""
     if n <= size:
         return function(slice(0, n))
+    chunks = [slice(i, i + size) for i in range(0, n, size)]
+    return np.concatenate(list(map_ordered(function, chunks, threads)))
+
+
+def map_ordered(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> Iterator[Result]:
+    """`map` on threads. Only a few results wait at a time, and an interruption drops the work not yet begun."""
+    if thread_count(threads) == 1:
+        yield from map(function, items)
+        return
+    waiting: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
-        return np.concatenate(list(pool.map(function, [slice(i, i + size) for i in range(0, n, size)])))
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > 8 * thread_count(threads):
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
     finally:
         pool.shutdown(cancel_futures=True)
 

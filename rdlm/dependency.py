@@ -6,11 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from featurefn.arrays import ranks_within
+from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
 from rdlm.events import Events, dlm_events
 from rdlm.neural import ContextModel, NeuralModel, as_trees
+from rdlm.search import TreeScorer
 from rdlm.vocabulary import word_ids
 
 
@@ -18,6 +21,18 @@ from rdlm.vocabulary import word_ids
 class _WordsOnly(NeuralModel):
     @abstractmethod
     def events(self, trees: Trees) -> Events: ...
+
+    @property
+    @abstractmethod
+    def slot_depths(self) -> list[int]:
+        """For each slot, how deep a word must lie in a hypothesis for that slot to be known."""
+
+    @property
+    def state_width(self) -> int:
+        return 1
+
+    def scorer(self, rules: Translations, normalized: bool) -> Scorer:
+        return TreeScorer(self, rules, lambda trees: [self.events(trees)], self.slot_depths, [normalized])
 
     def word_scores(
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
@@ -32,6 +47,10 @@ class DLM(_WordsOnly, ContextModel):
     """P(word | its siblings' words, its ancestors' words): RDLM's word events without their labels."""
 
     kind: ClassVar = "dlm"
+
+    @property
+    def slot_depths(self) -> list[int]:
+        return [self.context.slot_depths[slot] for slot in self.context.word_slots]
 
     def events(self, trees: Trees) -> Events:
         return dlm_events(trees, self.context, self.word.inputs)
@@ -49,9 +68,7 @@ def shen_events(trees: Trees, vocabulary: Vocabulary) -> Events:
     sides = np.sign(rows - heads)
     order = np.lexsort((np.abs(rows - heads), sides, heads))
     rows, heads, sides, is_root = rows[order], heads[order], sides[order], is_root[order]
-    index = np.arange(len(rows))
-    rank = index - np.maximum.accumulate(np.where(np.diff(3 * heads.astype(np.int64) + sides, prepend=-2), index, 0))
-    words = ids[rows]
+    words, rank = ids[rows], ranks_within(3 * heads.astype(np.int64) + sides)
     head_words = np.where(is_root, vocabulary["<root_head>"], np.where(rank < 2, ids[heads], vocabulary["<null_head>"]))
     side_ids = vocabulary.lookup(["<start_label>", "<root_label>", "<stop_label>"])[sides + 1]
     before = [np.where(rank >= back, np.roll(words, back), start) for back in (2, 1)]
@@ -63,6 +80,10 @@ class ShenLM(_WordsOnly):
     """The model of Shen, Xu and Weischedel (2010), with a network in place of their n-gram counts."""
 
     kind: ClassVar = "shen"
+
+    @property
+    def slot_depths(self) -> list[int]:
+        return [1] * 4
 
     def events(self, trees: Trees) -> Events:
         return shen_events(trees, self.word.inputs)

@@ -34,6 +34,11 @@ class Context:
         return 2 * (self.left + self.right + self.up)
 
     @property
+    def slot_depths(self) -> list[int]:
+        """For each slot, how deep a node must lie in a hypothesis for that slot to be known."""
+        return [1] * 2 * (self.left + self.right) + [*range(self.up, 0, -1)] * 2
+
+    @property
     def word_slots(self) -> list[int]:
         """The slots that hold words. Each group of neighbours has its words first, then its labels."""
         left, right, up = self.left, self.right, self.up

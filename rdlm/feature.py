@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.lm.feature import LanguageModelFeature
 from featurefn.trees import Sentences
@@ -17,7 +18,8 @@ class RDLMFeature(LanguageModelFeature):
     """The word score and the label score of a translation's tree.
 
     Takes `path` to our model, or Moses's own options. Those that only steer Moses's search or caches
-    (`premultiply`, `cache_size`, `rerank`, `binarized`, `glue_symbol`) change no score here.
+    (`premultiply`, `cache_size`, `binarized`, `glue_symbol`) change no score here. With `rerank`, a decoder
+    applies it to finished translations only.
     """
 
     def __init__(
@@ -52,8 +54,11 @@ class RDLMFeature(LanguageModelFeature):
         else:
             raise ValueError("RDLM needs one model; give path=, or both path_head_lm= and path_label_lm=")
         self.rdlm = model if backoff is None else replace(model, backoff=backoff)
-        super().__init__(self.rdlm, False, threads, factor=factor)
+        super().__init__(self.rdlm, False, threads, factor=factor, rerank=rerank)
         self.names, self.exact = ("word", "label"), (normalize_head_lm, normalize_label_lm)
+
+    def for_sentence(self, rules: Translations) -> Scorer:
+        return self.rdlm.scorer(rules, self.exact)
 
     def word_scores(self, text: Sentences) -> WordScores:
         return self.rdlm.word_scores(text, normalized=self.exact, spread=True, threads=self.threads)
@@ -62,15 +67,15 @@ class RDLMFeature(LanguageModelFeature):
 class DLMFeature(LanguageModelFeature):
     """The DLM score of a translation's tree; without the softmax unless `normalize` is set."""
 
-    def __init__(self, path: Path, normalize: bool = False, threads: int | None = None) -> None:
-        super().__init__(DLM.load(path), normalize, threads)
+    def __init__(self, path: Path, normalize: bool = False, rerank: bool = False, threads: int | None = None) -> None:
+        super().__init__(DLM.load(path), normalize, threads, rerank=rerank)
 
 
 class ShenFeature(LanguageModelFeature):
     """Shen et al.'s score of a translation's tree; without the softmax unless `normalize` is set."""
 
-    def __init__(self, path: Path, normalize: bool = False, threads: int | None = None) -> None:
-        super().__init__(ShenLM.load(path), normalize, threads)
+    def __init__(self, path: Path, normalize: bool = False, rerank: bool = False, threads: int | None = None) -> None:
+        super().__init__(ShenLM.load(path), normalize, threads, rerank=rerank)
 
 
 class NeuralLMFeature(LanguageModelFeature):
@@ -81,6 +86,7 @@ class NeuralLMFeature(LanguageModelFeature):
         path: Path,
         order: int | None = None,
         normalize: bool = False,
+        rerank: bool = False,
         oov_feature: bool = False,
         factor: int = 0,
         threads: int | None = None,
@@ -88,4 +94,4 @@ class NeuralLMFeature(LanguageModelFeature):
         model = NeuralLM.load(path)
         if order not in (None, model.order):
             raise ValueError(f"{path} has order {model.order}; remove order={order}")
-        super().__init__(model, normalize, threads, oov_feature, factor)
+        super().__init__(model, normalize, threads, oov_feature, factor, rerank)

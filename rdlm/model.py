@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
 from rdlm.events import Events, extract_events
 from rdlm.neural import ContextModel, SubModel, as_trees
+from rdlm.search import TreeScorer
+
+
+def _pair(flag: bool | tuple[bool, bool]) -> tuple[bool, bool]:
+    return flag if isinstance(flag, tuple) else (flag, flag)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +41,13 @@ class RDLM(ContextModel):
             trees, self.context, self.word.inputs, self.word.outputs, self.label.outputs, self.backoff
         )
 
+    @property
+    def state_width(self) -> int:
+        return 1
+
+    def scorer(self, rules: Translations, normalized: bool | tuple[bool, bool]) -> Scorer:
+        return TreeScorer(self, rules, self.events, [*self.context.slot_depths, 0], _pair(normalized))
+
     def word_scores(
         self,
         text: Sentences,
@@ -46,6 +59,6 @@ class RDLM(ContextModel):
         """As for any language model; `normalized` may also be a pair, for the word and the label model."""
         trees, n = as_trees(text), len(text.words)
         words, labels = self.events(trees)
-        exact = normalized if isinstance(normalized, tuple) else (normalized, normalized)
+        exact = _pair(normalized)
         word, label = self.word.score(words, n, exact[0], threads), self.label.score(labels, n, exact[1], threads)
         return self._word_scores(trees, word, trees.has_node, spread, label=label)

@@ -8,6 +8,7 @@ import numpy as np
 
 from featurefn.arrays import Array, Doubles, Flags, Ints
 from featurefn.errors import InputError
+from featurefn.features import SLOT
 from featurefn.files import PathLike
 from featurefn.lm import LanguageModel, UnknownWords, WordScores
 from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
@@ -92,6 +93,11 @@ class NeuralModel(LanguageModel):
             return np.zeros(unknown.sum())
         classes: Ints = word_ids(self.word.outputs, text, self.backoff)[unknown]
         return self.unknown.log_shares(text.symbols, text.words[unknown], classes)
+
+    def rule_shares(self, rules: Sentences) -> Doubles:
+        """Each rule's sum of `log_shares`."""
+        unknown = (word_ids(self.word.outputs, rules, False) == 0) & (rules.words != SLOT)
+        return np.bincount(rules.owners[unknown], self.log_shares(rules, unknown), len(rules)).astype(np.float64)
 
     def save(self, path: PathLike) -> None:
         arrays = {"inputs": pack_strings(self.word.inputs.strings)}

@@ -163,5 +163,5 @@ def train_neural(
     vocabulary = choose_vocabulary([*RESERVED, "<null>"], text, text.words, recipe.vocab_size)
     trainer = Trainer(text, vocabulary, recipe)
     events, dev_events = (ngram_events(part, order, vocabulary, vocabulary)[0].rows for part in (text, dev))
-    word = trainer.train("word model", events, dev_events, nulls={"<null>": range(order - 1)})
+    word = trainer.train("n-gram network", events, dev_events, nulls={"<null>": range(order - 1)})
     return NeuralLM(word=word, unknown=trainer.unknown_words(backoff=False))

@@ -1,15 +1,19 @@
 """The neural n-gram model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from featurefn.errors import InputError
+from featurefn.features import Scorer, Translations
 from featurefn.files import PathLike
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END, START, Framed
+from featurefn.lm.search import NGramScorer
 from featurefn.modelfile import first_bytes, is_model
+from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 from rdlm.events import Events
@@ -58,3 +62,15 @@ class NeuralLM(NeuralModel):
         events, framed = ngram_events(text, self.order, self.word.inputs, self.word.outputs)
         words, end = framed.split(self.word.score(events, len(framed.ids), normalized, threads))
         return self._word_scores(text, words, np.ones(len(words), bool), spread, end=end)
+
+    @property
+    def state_width(self) -> int | None:
+        return 2 * (self.order - 1) if self._one_vocabulary else None
+
+    @cached_property
+    def _one_vocabulary(self) -> bool:
+        return self.word.inputs.strings == self.word.outputs.strings
+
+    def scorer(self, rules: Translations, normalized: bool) -> Scorer:
+        vocabulary, network = self.word.inputs, Memo(self.word.network, normalized)
+        return NGramScorer(rules.text, vocabulary, network, vocabulary["<null>"], self.rule_shares(rules.text))

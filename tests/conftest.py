@@ -12,6 +12,7 @@ from featurefn.__main__ import main
 from featurefn.network.design import Design
 from featurefn.schedule import Run
 from featurefn.trees import read_parallel, read_trees
+from rdlm.system import SystemRecipe, train_system
 
 SHARED = Path(__file__).parents[2] / "shared"
 TINY = rdlm.Recipe(epochs=2, design=Design(embedding=16, hidden=40, rank=16), run=Run(threads=1))
@@ -78,3 +79,10 @@ def toy(tmp_path_factory):
     insertion.train(pairs, epochs=3, run=TINY.run).save(folder / "toy.insertion")
     rdlm.train(pairs.target, read_trees(folder / "dev.tgt.conllu"), recipe=TINY).save(folder / "toy.rdlm")
     return folder
+
+
+@pytest.fixture(scope="session")
+def system(toy):
+    """The system.ini of a small system for the synthetic corpus."""
+    pairs = read_parallel(*(toy / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")))
+    return train_system(pairs, None, toy / "system", SystemRecipe(design=TINY.design, epochs=2, run=TINY.run))

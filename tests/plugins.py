@@ -1,8 +1,9 @@
-"""Features as a user would write them."""
+"""Features as a user would write them, some of them wrongly."""
 
 import numpy as np
+from plugins import Repeats
 
-from featurefn.features import SLOT, Feature, IncrementalFeature
+from featurefn.features import Feature, LocalFeature
 
 
 class Length(Feature):
@@ -20,26 +21,18 @@ class Broken(Length):
         return np.full((len(batch), 1), np.nan)
 
 
-class Repeats(IncrementalFeature):
-    """Counts words that equal the word before. The state is the first and the last word."""
+class CountsSlots(Length, LocalFeature):
+    pass
 
-    names = ("repeats",)
-    state_width = 2
 
+class SeesItsBatch(Length):
+    def score(self, batch):
+        return np.arange(len(batch))[:, None]
+
+
+class ForgetsItsState(Repeats):
     def for_sentence(self, rules):
-        return RepeatScorer(np.split(rules.text.words, rules.text.offsets[1:-1]))
-
-
-class RepeatScorer:
-    def __init__(self, rules):
-        self.rules = rules
-
-    def extend(self, batch, out):
-        for row, rule in enumerate(batch.rule):
-            children = iter(batch.child_states[batch.offsets[row] : batch.offsets[row + 1]])
-            if edges := [next(children) if word == SLOT else (word, word) for word in self.rules[rule]]:
-                out.scores[row] = sum(a[1] == b[0] for a, b in zip(edges, edges[1:], strict=False))  # noqa: RUF007
-                out.states[row] = edges[0][0], edges[-1][1]
-
-    def finish(self, states, scores):
-        pass
+        scorer = super().for_sentence(rules)
+        extend = scorer.extend
+        scorer.extend = lambda batch, out: (extend(batch, out), out.states.fill(0))
+        return scorer

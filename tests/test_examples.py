@@ -18,6 +18,7 @@ def test_the_demo_improves_both_metrics(tmp_path):
     out, (before, after) = run("demo.py", tmp_path)
     assert after[0] > before[0] + 3 and after[1] > before[1] + 3
     assert all(part in out for part in ("synthetic", "Syntax0=", "Insertion0=", "entropy difference"))
+    assert float(out.partition("after tuning\n")[2].splitlines()[2].split()[-2]) > 80
 
 
 def test_the_job_runs_on_a_users_files(toy, tmp_path):

@@ -19,6 +19,7 @@ from featurefn.files import PathLike
 from featurefn.nbest import stream_output
 from featurefn.symbols import Symbols
 from featurefn.trees import Sentences, Trees
+from tuning.ribes import sentence_ribes
 
 Chains = tuple[Ints, Ints, Ints]  # offsets, words, and the word that each hangs from
 
@@ -53,11 +54,12 @@ class References:
 
 class Metric(ABC):
     name: str
+    formula_name: str  # one of the compiled formulas
     needs_trees = False
 
     @property
     def formula(self) -> Formula:
-        return Formula([self.name], [1.0])
+        return Formula([self.formula_name], [1.0])
 
     @abstractmethod
     def statistics(self, candidates: Translations, references: References) -> Array:
@@ -88,7 +90,7 @@ def _ngram_chains(text: Sentences) -> Chains:
 class BLEU(Metric):
     """sacreBLEU's score with tokenize="none". Statistics: m1 t1 ... m4 t4 r, as in Moses."""
 
-    name = "bleu"
+    name = formula_name = "bleu"
 
     def statistics(self, candidates: Translations, references: References) -> Array:
         _same_symbols(candidates.text, references.text)
@@ -103,7 +105,7 @@ def _head_chains(trees: Trees) -> Chains:
 class HWCM(Metric):
     """The F-score of head-word chains of 1 to 4 words. Statistics: m h r for each length, as in Moses."""
 
-    name = "hwcm"
+    name = formula_name = "hwcm"
     needs_trees = True
 
     def statistics(self, candidates: Translations, references: References) -> Array:
@@ -112,6 +114,18 @@ class HWCM(Metric):
         _same_symbols(candidates.trees, references.trees)
         counts = match(_head_chains(candidates.trees), _head_chains(references.trees), candidates.sentences)
         return counts.transpose(0, 2, 1).reshape(-1, 12)
+
+
+class RIBES(Metric):
+    """The mean over sentences of RIBES (Isozaki et al., 2010). Statistics: score, 1, reference length."""
+
+    name, formula_name = "ribes", "mean"
+
+    def statistics(self, candidates: Translations, references: References) -> Array:
+        pairs = zip(candidates.text.tokens(), references.text.take(candidates.sentences).tokens(), strict=True)
+        return np.array([(sentence_ribes(ours, theirs), 1, len(theirs)) for ours, theirs in pairs], float).reshape(
+            -1, 3
+        )
 
 
 class Mixture(Metric):
@@ -126,17 +140,17 @@ class Mixture(Metric):
 
     @property
     def formula(self) -> Formula:
-        return Formula([metric.name for metric in self.metrics], self.weights)
+        return Formula([metric.formula_name for metric in self.metrics], self.weights)
 
     def statistics(self, candidates: Translations, references: References) -> Array:
         return np.hstack([metric.statistics(candidates, references) for metric in self.metrics])
 
 
-METRICS: dict[str, Metric] = {metric.name: metric for metric in (BLEU(), HWCM())}
+METRICS: dict[str, Metric] = {metric.name: metric for metric in (BLEU(), HWCM(), RIBES())}
 
 
 def parse_metric(text: str) -> Metric:
-    """`bleu`, `hwcm`, or a mixture such as `bleu+hwcm` or `0.7*bleu+0.3*hwcm`."""
+    """`bleu`, `hwcm`, `ribes`, or a mixture such as `bleu+hwcm` or `0.7*bleu+0.3*hwcm`."""
     metrics, weights = [], []
     for term in text.lower().replace(" ", "").split("+"):
         found = re.fullmatch(r"(?:(\d*\.?\d+)\*)?(\w+)", term)

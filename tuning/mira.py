@@ -10,9 +10,9 @@ import numpy as np
 
 from cython_ext.mira import Mira
 from cython_ext.rows import distinct
-from featurefn.arrays import Array, Doubles, Flags, Ints, argmax_ragged, join_offsets, offsets_of, owners, take_ragged
-from featurefn.nbest.lists import Sparse
-from featurefn.nbest.model import model_scores
+from featurefn.arrays import Array, Doubles, Flags, Ints, argmax_ragged, join_offsets, offsets_of, owners
+from featurefn.features.model import model_scores
+from featurefn.features.sparse import Sparse
 from tuning.metrics import Metric
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,7 @@ class Candidates:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        sparse = Sparse(
-            join_offsets([part.sparse.offsets for part in parts]),
-            np.concatenate([part.sparse.columns for part in parts]),
-            np.concatenate([part.sparse.values for part in parts]),
-        )
+        sparse = Sparse.join([part.sparse for part in parts])
         dense, statistics = np.vstack([part.dense for part in parts]), np.vstack([part.statistics for part in parts])
         return cls(join_offsets([part.offsets for part in parts]), dense, sparse, statistics)
 
@@ -67,9 +63,15 @@ class Candidates:
         sentences = owners(self.offsets)
         bits = np.ascontiguousarray(self.dense + 0.0).view(np.int32)  # adding 0 makes -0.0 and 0.0 alike
         kept = distinct(np.column_stack([sentences, self._sparse_kinds(), bits]))[0]
-        offsets, entries = take_ragged(self.sparse.offsets, kept)
-        sparse = Sparse(offsets, self.sparse.columns[entries], self.sparse.values[entries])
-        return Candidates(offsets_of(np.bincount(sentences[kept])), self.dense[kept], sparse, self.statistics[kept])
+        return self.take(kept, offsets_of(np.bincount(sentences[kept])))
+
+    def take(self, rows: Array, offsets: Ints) -> "Candidates":
+        return Candidates(offsets, self.dense[rows], self.sparse.take(rows), self.statistics[rows])
+
+    def merged(self, other: "Candidates") -> "Candidates":
+        """The distinct candidates of both, sentence by sentence."""
+        order = np.argsort(np.concatenate([owners(self.offsets), owners(other.offsets)]), kind="stable")
+        return Candidates.join([self, other]).take(order, self.offsets + other.offsets).distinct
 
     def chosen_statistics(self, weights: Doubles) -> Array:
         """The summed statistics of the candidates that `rescore` would choose with these weights."""

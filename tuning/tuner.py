@@ -10,7 +10,7 @@ from featurefn.config import Config, read_config
 from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.registry import is_available, path_options
 from featurefn.files import PathLike, check_output, write_lines
-from featurefn.nbest import LinearModel
+from featurefn.nbest import ListModel
 from featurefn.symbols import Symbols
 from featurefn.trees import Trees, read_trees
 from tuning.metrics import Metric, References, parse_metric
@@ -48,7 +48,7 @@ def moved_paths(config: Config, output: PathLike, kept: Container[str] = ()) -> 
 
 
 def read_candidates(
-    model: LinearModel, metric: Metric, references: References, source: Trees | None
+    model: ListModel, metric: Metric, references: References, source: Trees | None
 ) -> tuple[Candidates, Symbols]:
     """The model's list with its features and statistics, and the list's feature names."""
     parts, count = [], 0
@@ -57,7 +57,7 @@ def read_candidates(
         count += len(lists.offsets) - 1
         if count <= len(references):
             statistics = metric.statistics(lists.translations, references)
-            parts.append(Candidates(lists.offsets, scored.dense, lists.sparse, statistics))
+            parts.append(Candidates(lists.offsets, scored.dense, scored.sparse, statistics))
     references.check_count(lists.block.path, count)
     return Candidates.join(parts), lists.names
 
@@ -80,7 +80,7 @@ def tune(
     objective, given = parse_metric(metric), read_config(config)
     references = References.read(reference, reference_format, objective.needs_trees)
     sources = None if source is None else read_trees(source, format)
-    model = LinearModel(given, nbest, threads)
+    model = ListModel(given, nbest, threads)
     moved = moved_paths(given, output, model.kept)
     candidates, names = read_candidates(model, objective, references, sources)
     result = mira(candidates, objective, model.weights(names), settings, model.tuneable)

@@ -1,7 +1,7 @@
 """Feature functions: the protocol that they follow, and the registry that finds them."""
 
 from featurefn.features.incremental import SLOT, Batch, IncrementalFeature, Output, Scorer
-from featurefn.features.protocol import Feature, Translations
+from featurefn.features.protocol import Feature, LocalFeature, Translations
 from featurefn.features.registry import available_features, load_feature
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Batch",
     "Feature",
     "IncrementalFeature",
+    "LocalFeature",
     "Output",
     "Scorer",
     "Translations",

@@ -5,7 +5,7 @@ hypotheses in its slots. A finished translation is a rule with no slots, so a fe
 reranks too.
 """
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -15,7 +15,8 @@ from featurefn.arrays import Array, Doubles, Ints
 from featurefn.features.protocol import Feature, Translations
 
 SLOT = 0
-"""The word id of a slot. The roots of the hypothesis that fills it hang from the slot's head."""
+"""The word id of a slot. The roots of the hypothesis that fills it hang from the slot's head, and a word
+whose head is the slot hangs from the nearest of those roots."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,16 @@ class Scorer(Protocol):
         """Adds to `scores` [n, k] all that was unsettled in hypotheses that cover the whole sentence."""
 
 
-class IncrementalFeature(Feature):
+class IncrementalFeature(Feature, ABC):
     state_width: int = 0
     """int32 values of state per hypothesis; 0 if a score depends on the rule alone."""
+
+    in_search: bool = True
+    """If False, a decoder applies it to finished translations only."""
+
+    def estimate(self, rules: Translations) -> Array:
+        """[n, k]: a guess at what each rule's own words will score. It only decides which rules are tried first."""
+        return np.zeros((len(rules), len(self.names)))
 
     @abstractmethod
     def for_sentence(self, rules: Translations) -> Scorer:

@@ -1,7 +1,6 @@
 """What a feature is given, and what it answers."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,19 +33,35 @@ class Translations:
         )
 
 
-class Feature(ABC):
+class Feature:
     """Scores translations. An instance is shared by threads, so scoring must not change it.
 
     The constructor's parameters are the options of its configuration line, converted to their annotated
     types. A parameter named `threads` receives the command's thread count.
+
+    A decoder applies a plain feature to the best finished translations. To guide the search itself, derive
+    from `LocalFeature` or `IncrementalFeature`.
     """
 
-    names: tuple[str, ...]
-    """One per score. Log-probabilities are natural logs."""
+    names: tuple[str, ...] = ()
+    """One per dense score. Log-probabilities are natural logs."""
 
     needs: Set[str] = frozenset()
     """Which of "trees", "links" and "source" it reads. Links come with the source."""
 
-    @abstractmethod
     def score(self, batch: Translations) -> Array:
         """[len(batch), len(names)]"""
+        if self.names:
+            raise NotImplementedError(f"{type(self).__name__} has names, so it must define score")
+        return np.empty((len(batch), 0))
+
+    def sparse(self, batch: Translations) -> Iterable[Mapping[str, float]] | None:
+        """Each translation's sparse values, by key. The weight of a key is named `FeatureName_key`."""
+        return None
+
+
+class LocalFeature(Feature):
+    """A feature whose value for a translation is the sum of its values for any division into pieces.
+
+    A decoder calls it once per sentence, on rules. Their slots are words with id `SLOT`, spelled "".
+    """

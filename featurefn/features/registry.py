@@ -23,7 +23,7 @@ def is_available(type: str) -> bool:
     return ":" in type or type in available_features()
 
 
-def _feature_class(line: FeatureLine) -> type[Feature]:
+def feature_class(line: FeatureLine) -> type[Feature]:
     if not is_available(line.type):
         raise line.error(f"unknown feature {line.type!r}; available: {', '.join(sorted(available_features()))}")
     try:
@@ -35,9 +35,9 @@ def _feature_class(line: FeatureLine) -> type[Feature]:
     return found
 
 
-def _parameters(line: FeatureLine) -> dict[str, inspect.Parameter]:
+def parameters_of(line: FeatureLine) -> dict[str, inspect.Parameter]:
     """By option name. Some of Moses's options have a hyphen where a parameter has an underscore."""
-    parameters = inspect.signature(_feature_class(line), eval_str=True).parameters
+    parameters = inspect.signature(feature_class(line), eval_str=True).parameters
     written = {key.replace("-", "_"): key for key in line.options}
     return {written.get(name, name): parameter for name, parameter in parameters.items()}
 
@@ -49,12 +49,12 @@ def _option_type(parameter: inspect.Parameter) -> type:
 
 def path_options(line: FeatureLine) -> list[str]:
     """The line's options that name files."""
-    return [key for key, p in _parameters(line).items() if key in line.options and _option_type(p) is Path]
+    return [key for key, p in parameters_of(line).items() if key in line.options and _option_type(p) is Path]
 
 
 def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:
     """The feature that a line describes. Relative paths start from the configuration's folder."""
-    parameters = _parameters(line)
+    parameters = parameters_of(line)
     arguments: dict[str, Any] = {"threads": threads} if parameters.pop("threads", None) else {}
     for key, text in line.options.items():
         if key not in parameters:
@@ -68,6 +68,6 @@ def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:
         if key not in arguments and parameter.default is parameter.empty:
             raise line.error(f"{line.type} lacks an option; add {key}=...")
     try:
-        return _feature_class(line)(**{key.replace("-", "_"): value for key, value in arguments.items()})
+        return feature_class(line)(**{key.replace("-", "_"): value for key, value in arguments.items()})
     except ValueError as error:
         raise line.error(str(error)) from None

@@ -19,8 +19,7 @@ def insertion() -> None:
 
 
 @insertion.command()
-@click.option("--train", "files", nargs=3, required=True, metavar="SRC TGT ALIGN", help="Trees and their links.")
-@click.option("--dev", nargs=3, metavar="SRC TGT ALIGN", help="[default: held out of the training pairs]")
+@options.parallel
 @options.model_output
 @click.option("--architecture", type=click.Choice(recipe.ARCHITECTURES), default=recipe.ARCHITECTURES[0])
 @options.training

@@ -1,11 +1,12 @@
 """Insertion examples: where among its target parent's dependents does a source dependent's translation go?"""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from cython_ext.insertions import extract
-from featurefn.arrays import Ints, offsets_of
+from cython_ext.insertions import aligned_arcs, gaps
+from featurefn.arrays import Ints
 from featurefn.trees import Links, Trees
 
 
@@ -32,6 +33,19 @@ class Examples:
     def __len__(self) -> int:
         return len(self.trees)
 
+    @classmethod
+    def of(
+        cls, source: Trees, target: Trees, sentences: Ints, inserted: Ints, trees: Ints, parents: Ints, children: Ints
+    ) -> Self:
+        """For words `inserted` of source trees `sentences`, whose translations `children` stand under `parents` in
+        target trees `trees`. A child of -1 is not there yet."""
+        source_parents = source.offsets[sentences] + source.heads[inserted]
+        _, stood, source_gaps = gaps(source, sentences, source_parents, inserted)
+        offsets, answers, positions = gaps(target, trees, parents, children)
+        return cls(
+            source, target, trees, inserted, source_parents, source_gaps[stood, 3], offsets, answers, *positions.T
+        )
+
 
 def extract_examples(source: Trees, target: Trees, links: Links, sentences: Ints | None = None) -> Examples:
     """An example for each source arc whose aligned words are parent and child too.
@@ -40,7 +54,6 @@ def extract_examples(source: Trees, target: Trees, links: Links, sentences: Ints
     """
     used, places = np.unique(np.arange(len(target)) if sentences is None else sentences, return_inverse=True)
     source, target = source.take(used).projective(), target.projective()
-    examples, positions = extract(source, target, links, places.astype(np.int32))
-    trees, inserted, parent, distance, counts, answers = examples.T
-    offsets = offsets_of(counts)
-    return Examples(source, target, trees, inserted, parent, distance, offsets, offsets[:-1] + answers, *positions.T)
+    sentences = places.astype(np.int32)
+    trees, inserted, _, child, parent = aligned_arcs(source, target, links, sentences).T
+    return Examples.of(source, target, sentences[trees], inserted, trees, parent, child)

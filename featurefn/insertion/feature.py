@@ -11,13 +11,17 @@ from featurefn.insertion.model import InsertionModel
 
 
 class InsertionPosition(Feature):
-    """The sum of ln P(actual position) over a translation's insertion examples, and their number."""
+    """The sum of ln P(actual position) over a translation's insertion examples, and their number.
+
+    In a decoder the examples are the floating subtrees of the derivation, and their context is their rule. With
+    `rerank`, a decoder scores its finished translations instead.
+    """
 
     names = ("log_probability", "examples")
     needs = frozenset({"trees", "links", "source"})
 
-    def __init__(self, path: Path, threads: int | None = None) -> None:
-        self.model, self.threads = InsertionModel.load(path), threads
+    def __init__(self, path: Path, rerank: bool = False, threads: int | None = None) -> None:
+        self.model, self.rerank, self.threads = InsertionModel.load(path), rerank, threads
 
     def score(self, batch: Translations) -> Array:
         assert batch.source is not None and batch.trees is not None and batch.links is not None

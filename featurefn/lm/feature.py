@@ -5,23 +5,40 @@ from pathlib import Path
 import numpy as np
 
 from featurefn.arrays import Array, sum_ragged
-from featurefn.features import Feature, Translations
+from featurefn.features import IncrementalFeature, Scorer, Translations
 from featurefn.lm.loading import load_ngram_model
+from featurefn.lm.ngram import NGramModel
 from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.trees import Sentences
 
 
-class LanguageModelFeature(Feature):
+class LanguageModelFeature(IncrementalFeature):
     """A model's score of the whole translation, with the mass of each unknown word's class spread."""
 
     def __init__(
-        self, model: LanguageModel, normalized: bool, threads: int | None, oov_feature: bool = False, factor: int = 0
+        self,
+        model: LanguageModel,
+        normalized: bool,
+        threads: int | None,
+        oov_feature: bool = False,
+        factor: int = 0,
+        rerank: bool = False,
     ) -> None:
         if factor:
             raise ValueError("words have no factors here; remove factor=")
         self.model, self.normalized, self.threads = model, normalized, threads
         self.names = ("word", "unknown") if oov_feature else ("word",)
         self.needs = frozenset({"trees"} if model.needs_trees else ())
+        self.state_width, self.in_search = model.state_width or 0, model.state_width is not None and not rerank
+
+    def for_sentence(self, rules: Translations) -> Scorer:
+        return self.model.scorer(rules, self.normalized)
+
+    def estimate(self, rules: Translations) -> Array:
+        guesses = super().estimate(rules)
+        if isinstance(self.model, NGramModel):
+            guesses[:, 0] = self.model.estimate(rules.text)
+        return guesses
 
     def word_scores(self, text: Sentences) -> WordScores:
         return self.model.word_scores(text, normalized=self.normalized, spread=True, threads=self.threads)

@@ -12,6 +12,12 @@ START, END = "<s>", "</s>"
 RESERVED = ("<unk>", START, END)
 
 
+def text_ids(text: Sentences, vocabulary: Vocabulary) -> Ints:
+    """Each word's id. <s> and </s> are no words of a text, and so are unknown."""
+    ids = text.symbols.map(vocabulary.lookup).take(text.words)
+    return np.where((ids == vocabulary[START]) | (ids == vocabulary[END]), np.int32(0), ids)
+
+
 class Framed(NamedTuple):
     offsets: Ints
     ids: Ints
@@ -19,13 +25,12 @@ class Framed(NamedTuple):
 
     @classmethod
     def of(cls, text: Sentences, vocabulary: Vocabulary, starts: int = 1) -> Self:
-        """Each sentence's ids, after `starts` copies of <s> and before </s>. Those two are no words of a text."""
+        """Each sentence's ids, after `starts` copies of <s> and before </s>."""
         start, end = vocabulary[START], vocabulary[END]
         offsets = text.offsets + np.arange(len(text) + 1, dtype=np.int32) * np.int32(starts + 1)
         ids, is_word = np.full(offsets[-1], start, np.int32), np.ones(offsets[-1], bool)
         is_word[offsets[:-1, None] + np.arange(starts)] = is_word[offsets[1:] - 1] = False
-        words = text.symbols.map(vocabulary.lookup).take(text.words)
-        ids[is_word], ids[offsets[1:] - 1] = np.where((words == start) | (words == end), 0, words), end
+        ids[is_word], ids[offsets[1:] - 1] = text_ids(text, vocabulary), end
         return cls(offsets, ids, is_word)
 
     def split(self, scores: Doubles) -> tuple[Doubles, Doubles]:

@@ -6,10 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cython_ext.ngrams import Table, build
-from featurefn.arrays import Floats, Ints
+from featurefn.arrays import Doubles, Floats, Ints, sum_ragged
+from featurefn.features import Scorer, Translations
 from featurefn.files import PathLike
 from featurefn.lm.framing import Framed
 from featurefn.lm.protocol import LanguageModel, WordScores
+from featurefn.lm.search import NGramScorer, search_ids
 from featurefn.modelfile import ModelFile, pack_strings, unpack_strings
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
@@ -70,3 +72,15 @@ class NGramModel(LanguageModel):
         framed = Framed.of(text, self.vocabulary)
         words, end = framed.split(self.table.score(framed.offsets, framed.ids))
         return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end)
+
+    @property
+    def state_width(self) -> int:
+        return 2 * (self.table.order - 1)
+
+    def scorer(self, rules: Translations, normalized: bool) -> Scorer:
+        return NGramScorer(rules.text, self.vocabulary, self.table.score_rows, padding=-1)
+
+    def estimate(self, rules: Sentences) -> Doubles:
+        """The score of each rule's runs of words, each with no history."""
+        ids = search_ids(rules, self.vocabulary)
+        return sum_ragged(rules.offsets, np.where(ids < 0, 0, self.table.score(rules.offsets, ids)))

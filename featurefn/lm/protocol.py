@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
+from featurefn.features import Scorer, Translations
 from featurefn.trees import Sentences
 
 
@@ -55,6 +56,15 @@ class LanguageModel(ABC):
         Without `normalized`, a neural model skips its softmax. With `spread`, an unknown word gets its share of
         its class's probability instead of all of it, if the model knows the shares.
         """
+
+    @property
+    def state_width(self) -> int | None:
+        """That of its `scorer`'s states; None if it cannot score in search."""
+        return None
+
+    def scorer(self, rules: Translations, normalized: bool) -> Scorer:
+        """Scores hypotheses so that a finished one's total is its `score` with `spread`."""
+        raise NotImplementedError
 
     def score(
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from featurefn.arrays import Array, Doubles, Ints, offsets_of, sum_ragged
+from featurefn.arrays import Array, Doubles, Ints, look_up, offsets_of, sum_ragged
 from featurefn.modelfile import pack_strings, unpack_strings
 from featurefn.symbols import Symbols, Vocabulary
 
@@ -60,9 +60,8 @@ class UnknownWords:
     def log_shares(self, symbols: Symbols, words: Ints, classes: Ints) -> Doubles:
         """ln P(word | class) for each word."""
         keys = classes.astype(np.int64) * len(self._words) + symbols.map(self._words.lookup)[words]
-        places = np.searchsorted(self._keys, keys)
         with np.errstate(divide="ignore"):
-            seen = np.log(np.where(self._keys[places] == keys, self._counts[places], 0))
+            seen = np.log(look_up(self._keys, self._counts, keys, 0))
         unseen = np.log(self._kinds[classes]) + symbols.map(self._spelling)[words]
         shares: Doubles = np.logaddexp(seen, unseen) - np.log(self._tokens[classes] + self._kinds[classes])
         return shares

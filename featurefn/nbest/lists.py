@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +11,10 @@ from cython_ext.tokens import Interner
 from featurefn.arrays import Array, Doubles, Flags, Ints, offsets_of
 from featurefn.errors import InputError
 from featurefn.features import Translations
+from featurefn.features.sparse import Sparse
 from featurefn.files import Block, PathLike, TextFile
 from featurefn.symbols import Symbols
 from featurefn.trees import Links, Sentences, Trees
-
-
-class Sparse(NamedTuple):
-    """Sparse features as compressed rows. `columns` are ids of the list's feature names."""
-
-    offsets: Ints
-    columns: Ints
-    values: Doubles
 
 
 @dataclass(frozen=True)

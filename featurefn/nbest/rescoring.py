@@ -6,8 +6,10 @@ import numpy as np
 
 from featurefn.arrays import argmax_ragged
 from featurefn.config import read_config
+from featurefn.features.model import model_scores
+from featurefn.features.sparse import spell_sparse
 from featurefn.files import PathLike
-from featurefn.nbest.model import LinearModel, model_scores
+from featurefn.nbest.model import ListModel
 from featurefn.trees import read_trees
 
 
@@ -24,17 +26,22 @@ def rescore(
 
     With `best`, each sentence's winning text instead, as the list spells it. `format` is that of `source`.
     """
-    model = LinearModel(read_config(config), nbest, threads)
-    added = "".join(f" {name.replace('%', '%%')}={' %.7g' * len(model.columns[name])}" for name in model.computed)
-    template = f"%b{added} ||| %.7g%b".encode()
+    model = ListModel(read_config(config), nbest, threads)
+    added = "".join(
+        f" {name.replace('%', '%%')}={' %.7g' * len(model.columns[name])}"
+        for name, f in model.computed.items()
+        if f.names
+    )
+    template = f"%b{added}%b ||| %.7g%b".encode()
     for scored in model.score_lists(None if source is None else read_trees(source, format)):
         lists, data = scored.lists, scored.lists.block.data
-        totals = model_scores(scored.dense, lists.sparse, model.weights(lists.names))
+        totals = model_scores(scored.dense, scored.sparse, model.weights(lists.names))
         if best:
             spans = lists.spans[argmax_ragged(lists.offsets, totals), 1:3]
             yield from (data[start:end].decode() for start, end in spans.tolist())
             continue
         order = np.lexsort((-totals, lists.translations.sentences))
         values = np.column_stack([scored.dense[:, lists.dense.shape[1] :], totals])[order]
-        for (start, _, _, features, total, end), row in zip(lists.spans[order].tolist(), values.tolist(), strict=True):
-            yield (template % (data[start:features], *row, data[total:end])).decode()
+        sparse = [spell_sparse(scored.added[row]).encode() for row in order] if scored.added else [b""] * len(order)
+        for span, (*row, total), more in zip(lists.spans[order].tolist(), values.tolist(), sparse, strict=True):
+            yield (template % (data[span[0] : span[3]], *row, more, total, data[span[4] : span[5]])).decode()

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from cython_ext.interning import Sequences
 from cython_ext.rows import distinct
-from featurefn.arrays import Array, Floats, Ints
+from featurefn.arrays import Array, Floats, Growing, Ints
 from featurefn.network.layers import Dense, InputLayer, find_kernel
 from featurefn.parallel import map_chunks, serial_blas
 
@@ -88,7 +89,28 @@ class Predictor:
         Each distinct event is scored once, and each distinct context normalised once.
         """
         first, inverse = distinct(events)
-        scores = map_chunks(lambda s: self._outputs(events.take(first[s], axis=0)), len(first), _CHUNK, threads)
+        return self.score_each(events.take(first, axis=0), normalized, threads).take(inverse)
+
+    def score_each(self, events: Ints, normalized: bool, threads: int | None) -> Array:
+        """`score`, for events that are known to be distinct."""
+        scores = map_chunks(lambda chunk: self._outputs(events[chunk]), len(events), _CHUNK, threads)
         if normalized:
-            scores = scores - self.log_normalizers(events[first, :-1], threads)
-        return np.maximum(scores, FLOOR).take(inverse)
+            scores = scores - self.log_normalizers(events[:, :-1], threads)
+        return scores.clip(FLOOR)
+
+
+class Memo:
+    """A network that scores each event once, however many calls bring it. For one thread."""
+
+    def __init__(self, network: Predictor, normalized: bool) -> None:
+        self._network, self._normalized, self._events, self._scores = (
+            network,
+            normalized,
+            Sequences(),
+            Growing(np.float64),
+        )
+
+    def __call__(self, events: Ints) -> Array:
+        numbers, new = self._events.number_rows(events)
+        self._scores.extend(self._network.score_each(events.take(new, axis=0), self._normalized, threads=1))
+        return self._scores.array.take(numbers)

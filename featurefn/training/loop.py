@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from featurefn.errors import InputError
 from featurefn.parallel import thread_count
+from featurefn.progress import progress
 from featurefn.schedule import Run, Schedule
 from featurefn.training.checkpoint import State, to_arrays, to_tensors
 
@@ -97,9 +97,8 @@ def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
     size = min(schedule.batch_size, max(task.n_examples // _FEWEST_STEPS, _SMALLEST_BATCH))
     batches = torch.randperm(task.n_examples).to(run.device).split(size)
     total, label = schedule.epochs * len(batches), f"{task.name}, epoch {epoch + 1}/{schedule.epochs}"
-    bar = tqdm(batches, label, leave=False, disable=None if log.isEnabledFor(logging.INFO) else True)
     task.train()
-    for step, examples in enumerate(bar, epoch * len(batches)):
+    for step, examples in enumerate(progress(batches, label), epoch * len(batches)):
         rate = schedule.learning_rate * min((step + 1) / min(_WARM_UP, total / 10), 1 - step / total)
         task.loss(examples).backward()
         for optimiser in state.optimisers:

@@ -1,8 +1,7 @@
 """A corpus in memory. Columns are int32 arrays, and must not be changed once they are in a corpus."""
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -44,10 +43,10 @@ class Ragged:
         """For each row, the index of its item."""
         return owners(self.offsets)
 
-    def _with(self, **columns: Any) -> Self:
+    def unchecked(self, **columns: Any) -> Self:
         """A copy with columns that are known to be sound, and so are not checked again."""
-        changed = copy.copy(self)
-        changed.__dict__.update(columns)
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__, **columns)
         return changed
 
     def take(self, items: ArrayLike) -> Self:
@@ -56,7 +55,7 @@ class Ragged:
         for name, columns in self._COLUMNS.items():
             taken[name], rows = take_ragged(getattr(self, name), items)
             taken |= {column: values[rows] for column in columns if (values := getattr(self, column)) is not None}
-        return self._with(**taken)
+        return self.unchecked(**taken)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -71,7 +70,7 @@ class Ragged:
             for column in columns:
                 values = [getattr(part, column) for part in parts]
                 joined[column] = None if any(v is None for v in values) else np.concatenate(values)
-        return parts[0]._with(**joined)
+        return parts[0].unchecked(**joined, lifted=all(getattr(part, "lifted", False) for part in parts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +125,17 @@ class Sentences(Ragged):
 SentencesT = TypeVar("SentencesT", bound=Sentences)
 
 
+def _top_groups(symbols: Symbols, offsets: Ints, heads: Ints, rooted: bool) -> dict[str, Any]:
+    filled = (offsets[1:] > offsets[:-1]) & rooted
+    group_offsets = offsets_of(filled)
+    return {
+        "groups": ((heads < 0) & rooted).astype(np.int32) - 1,
+        "group_offsets": group_offsets,
+        "group_labels": np.full(group_offsets[-1], symbols.add(ROOT_LABEL), np.int32),
+        "group_parents": np.full(group_offsets[-1], -1, np.int32),
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Trees(Sentences):
     """Dependency trees: a row per word, in sentence order.
@@ -147,6 +157,7 @@ class Trees(Sentences):
     group_parents: Ints
     lemmas: Ints | None = None
     feats: Ints | None = None
+    lifted: bool = field(default=False, init=False)  # known to be projective
 
     _COLUMNS: ClassVar = {
         "offsets": ("words", "tags", "labels", "heads", "groups", "lemmas", "feats"),
@@ -160,18 +171,15 @@ class Trees(Sentences):
     @classmethod
     def from_heads(cls, symbols: Symbols, offsets: Ints, heads: Ints, **columns: Ints) -> Self:
         """Plain dependency trees from `words`, `tags` and `labels`. Their roots go under `sent`."""
-        filled = np.diff(offsets) > 0
-        group_labels = np.full(filled.sum(), symbols.add(ROOT_LABEL), np.int32)
         return cls(
-            symbols=symbols,
-            offsets=offsets,
-            heads=heads,
-            groups=np.where(heads < 0, np.int32(0), np.int32(-1)),
-            group_offsets=offsets_of(filled),
-            group_labels=group_labels,
-            group_parents=np.full_like(group_labels, -1),
-            **columns,
+            symbols=symbols, offsets=offsets, heads=heads, **_top_groups(symbols, offsets, heads, True), **columns
         )
+
+    def rebuilt(self, offsets: Ints, heads: Ints, *, rooted: bool, **columns: Ints) -> Self:
+        """Other trees over these symbols, from columns that are known to be sound and projective. Their roots go
+        under `sent` if they are `rooted`."""
+        groups = _top_groups(self.symbols, offsets, heads, rooted)
+        return self.unchecked(offsets=offsets, heads=heads, lemmas=None, feats=None, lifted=True, **groups, **columns)
 
     @property
     def has_node(self) -> Flags:
@@ -181,6 +189,8 @@ class Trees(Sentences):
 
     def projective(self) -> Self:
         """These trees with each arc that spans a word outside its head's subtree lifted, shortest first."""
+        if self.lifted:
+            return self
         heads, groups = self.heads.copy(), self.groups.copy()
         shape.lift(self.offsets, heads, groups)
-        return self._with(heads=heads, groups=groups)
+        return self.unchecked(heads=heads, groups=groups, lifted=True)

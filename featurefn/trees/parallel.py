@@ -35,9 +35,13 @@ def read_links(path: PathLike) -> Links:
     return Links.join(parts or [Links(**scan_links(b""))])
 
 
-def read_parallel(source: PathLike, target: PathLike, links: PathLike, format: str | None = None) -> ParallelTrees:
-    """Two files of trees and their alignment, checked against each other."""
-    pairs = ParallelTrees(read_trees(source, format), read_trees(target, format), read_links(links))
+def read_parallel(
+    source: PathLike, target: PathLike, links: PathLike, format: str | None = None, morphology: bool = False
+) -> ParallelTrees:
+    """Two files of trees and their alignment, checked against each other. `morphology` is for the target."""
+    pairs = ParallelTrees(
+        read_trees(source, format), read_trees(target, format, morphology=morphology), read_links(links)
+    )
     for path, count in (target, len(pairs.target)), (links, len(pairs.links)):
         if count != len(pairs):
             raise InputError(f"has {count} sentences, but {source} has {len(pairs)}; give parallel files", path)

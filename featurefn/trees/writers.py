@@ -1,6 +1,7 @@
 """Writing trees."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,3 +46,17 @@ def to_brackets(trees: Trees) -> Iterator[str]:
             open_nodes[kept:] = reversed(path)
         line = "".join(text) + "]" * len(open_nodes)
         yield f"[Q{line}]" if pieces > 1 else line[1:]
+
+
+def to_conllu(trees: Trees) -> Iterator[str]:
+    """Each tree's lines, which a blank line must follow. Tags go in XPOS; a tree with no words is a comment."""
+    names = trees.symbols.strings
+    for first, end in pairwise(trees.offsets.tolist()):
+        rows = zip(*(c[first:end].tolist() for c in (trees.words, trees.tags, trees.heads, trees.labels)), strict=True)
+        yield (
+            "".join(
+                f"{number}\t{names[word]}\t_\t_\t{names[tag]}\t_\t{head + 1}\t{names[label] or 'dep'}\t_\t_\n"
+                for number, (word, tag, head, label) in enumerate(rows, 1)
+            )
+            or "# no words\n"
+        )

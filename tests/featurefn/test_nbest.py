@@ -88,7 +88,7 @@ def test_rescoring_adds_a_plug_in_and_sorts_again(cli, write):
 
 
 def test_a_feature_written_for_search_reranks_too(cli, write):
-    config = write("ini", f"[feature]\ntests.plugins:Repeats\n{WEIGHTS}Repeats0= 5\n")
+    config = write("ini", f"[feature]\nplugins:Repeats\n{WEIGHTS}Repeats0= 5\n")
     assert cli("rescore", "-f", config, write("list", LISTS), "--best") == "a a &amp;\nc\n"
 
 
@@ -101,7 +101,7 @@ def test_a_feature_written_for_search_reranks_too(cli, write):
         (f"[feature]\nInsertionPosition\n{WEIGHTS}", "ini:2: InsertionPosition lacks an option; add path="),
         (f"[feature]\ntests.plugins:Length negate=maybe\n{WEIGHTS}", "ini:2: negate=maybe cannot be read"),
         (f"[feature]\ntests.plugins:Broken\n{WEIGHTS}", "ini:2: Broken0 gave scores"),
-        (f"[feature]\ntests.plugins:RepeatScorer\n{WEIGHTS}", "ini:2: tests.plugins:RepeatScorer is not a feature"),
+        (f"[feature]\nplugins:RepeatScorer\n{WEIGHTS}", "ini:2: plugins:RepeatScorer is not a feature"),
         (f"[feature]\nabsent:Length\n{WEIGHTS}", "ini:2: cannot load absent:Length"),
         (f"{WEIGHTS}RDLM0= 1 1\n", "ini:4: no feature is named RDLM0"),
         (f"{WEIGHTS}LM0= 2\n", "ini:4: LM0 has weights on line 2 too"),

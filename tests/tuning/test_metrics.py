@@ -9,6 +9,7 @@ from featurefn.features import Translations
 from featurefn.trees import parse_brackets
 from tests import oracles
 from tuning import BLEU, HWCM, References, evaluate, parse_metric
+from tuning.ribes import reference_positions, sentence_ribes
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -79,3 +80,17 @@ def test_moses_list_has_the_known_scores(cli, shared):
     golden = shared / "golden/nbest"
     (row,) = cli.json("evaluate", "--reference", golden / "test.ref.trees.gz", golden / "test.nbest.gz")
     assert (round(row["bleu"], 2), round(row["hwcm"], 2)) == (35.16, 38.83)
+
+
+def test_ribes_gives_the_worked_examples_of_its_paper(write):
+    reference = "he was interested in world history because he read the book"
+    candidate = "he read the book because he was interested in world history"
+    assert reference_positions(candidate.split(), reference.split()) == [7, 8, 9, 10, 6, 0, 1, 2, 3, 4, 5]
+    files = (
+        write("r", f"{reference}\nJohn hit Bob yesterday\na b\n"),
+        [write("c", f"{candidate}\nBob hit John yesterday\n\n")],
+    )
+    assert evaluate(*files, ["ribes"])[0]["ribes"] == pytest.approx(100 * (21 / 55 + 3 / 6 + 0) / 3)
+    assert sentence_ribes(["a", "x", "c"], ["a", "b", "c", "d"]) == pytest.approx(
+        (2 / 3) ** 0.25 * np.exp(-1 / 3) ** 0.1
+    )

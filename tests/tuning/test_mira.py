@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from featurefn.config import read_config
-from featurefn.nbest.lists import Sparse
+from featurefn.features.sparse import Sparse
 from tuning import BLEU, Candidates, MiraSettings, mira, tune
 
 SENTENCES, EACH, DENSE = 12, 6, 3

@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cython_ext.interning import Sequences
+
+_Ints = NDArray[np.int32]
+
+LONGEST_SOURCE: int
+LONGEST_TARGET: int
+
+class Extraction:
+    sources: Sequences
+    targets: Sequences
+    variants: Sequences
+    def add(
+        self,
+        source: object,
+        target: object,
+        alignments: Sequence[object],
+        cell_offsets: _Ints,
+        cells: _Ints,
+        first_sentence: int,
+    ) -> _Ints: ...
+    def counted(self) -> _Ints: ...
+    def choose(self, chosen: NDArray[np.bool_]) -> None: ...
+    def variants_counted(self) -> _Ints: ...

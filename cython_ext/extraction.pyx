@@ -1,0 +1,287 @@
+"""Translation rules from aligned trees.
+
+A rule is a source cell and its translation, with up to two smaller cells cut out of both. Each of those leaves a
+slot or, if it could float back in, nothing.
+"""
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+
+from cython_ext.checks cimport longest, require
+from cython_ext.interning cimport Sequences
+from cython_ext.limits cimport MAX_SLOTS, MAX_SOURCE, MAX_TARGET, SLOT
+from cython_ext.pools cimport Pool, claim, count, drain, ints, push, release
+from cython_ext.shape import top_down
+
+import numpy as np
+
+LONGEST_SOURCE, LONGEST_TARGET = MAX_SOURCE, MAX_TARGET
+
+cdef enum:
+    WITH_SLOTS = 5    # source symbols in a rule that has slots
+    UNALIGNED = 2     # target words that a rule may add at each edge; source words in a rule with no link
+    FIELDS = 5        # of a target symbol in a variant: word, tag, label, head, links
+
+
+cdef struct Pair:
+    int32_t start     # source words
+    int32_t end
+    int32_t low       # target words, from the first to the last that has a link
+    int32_t high
+    int32_t top       # the target word nearest the root
+    int32_t parent    # if the source words are one whole subtree, the word that it hangs from; else -1
+
+
+cdef struct Tally:
+    int32_t source
+    int32_t target
+    int32_t count     # of sentences
+    int32_t strict    # 1 if it was ever seen under the alignment as given
+    int32_t intact    # 1 if it was ever seen with nothing cut out
+    int32_t sentence  # the last one counted
+
+
+@cython.final
+cdef class Extraction:
+    """Counts rules over a corpus. After `choose`, the same corpus again counts the chosen rules' variants."""
+
+    cdef readonly Sequences sources, targets, variants
+    cdef Sequences rules
+    cdef Pool tallies, variant_counts, roots, pair_pool
+    cdef const uint8_t[::1] chosen
+    cdef bint second, strict
+    cdef int32_t sentence, n_source, n_target
+    cdef const int32_t *source_words
+    cdef const int32_t *words
+    cdef const int32_t *tags
+    cdef const int32_t *labels
+    cdef const int32_t *heads
+    cdef const int32_t *depths
+    cdef uint8_t[:, ::1] linked
+    cdef int32_t[::1] source_low, source_high, target_low, target_high, symbol_of
+
+    def __cinit__(self):
+        self.sources, self.targets, self.rules, self.variants = Sequences(), Sequences(), Sequences(), Sequences()
+
+    def __dealloc__(self):
+        release(&self.tallies)
+        release(&self.variant_counts)
+        release(&self.roots)
+        release(&self.pair_pool)
+
+    cdef bint can_float(self, const Pair *cell, const Pair **holes, int n_holes, int hole) noexcept nogil:
+        """Whether the hole is a subtree under a word of the rule, and its translation one under that word's."""
+        cdef const Pair *own = holes[hole]
+        cdef int32_t head = self.heads[own.top]
+        if not (cell.start <= own.parent < cell.end and cell.low <= head < cell.high and self.linked[own.parent, head]):
+            return False
+        return not (n_holes > 1 and holes[1 - hole].start <= own.parent < holes[1 - hole].end)
+
+    cdef int record(self, const Pair *cell, int32_t low, int32_t high, const Pair **holes, int n_holes,
+                    int dropped) except -1 nogil:
+        """Counts one rule. `dropped` has a bit for each hole that leaves no slot."""
+        cdef int32_t[MAX_SOURCE] source, places
+        cdef int32_t[MAX_TARGET] target, rows
+        cdef int32_t[MAX_SLOTS] hole_symbol
+        cdef int32_t[2] key
+        cdef int32_t n = 0, m = 0, word = cell.start, hole = 0, slots = 0, words = 0, links = 0, rule
+        while word < cell.end:
+            if hole < n_holes and word == holes[hole].start:
+                if not dropped >> hole & 1:
+                    if n == MAX_SOURCE or n and source[n - 1] == SLOT:
+                        return 0
+                    source[n], places[n], hole_symbol[hole] = SLOT, -1, n
+                    n, slots = n + 1, slots + 1
+                word, hole = holes[hole].end, hole + 1
+            elif n == MAX_SOURCE:
+                return 0
+            else:
+                source[n], places[n] = self.source_words[word], word
+                n, words, links, word = n + 1, words + 1, links + (self.source_high[word] > 0), word + 1
+        if not words or slots and n > WITH_SLOTS or not links and (words > UNALIGNED or not slots):
+            return 0
+        word = low
+        while word < high:
+            hole = 0 if n_holes and word == holes[0].low else 1 if n_holes > 1 and word == holes[1].low else -1
+            if hole < 0 or not dropped >> hole & 1:
+                if m == MAX_TARGET:
+                    return 0
+                # A slot is written as -1 minus its place in the source.
+                target[m] = self.words[word] if hole < 0 else -1 - hole_symbol[hole]
+                rows[m] = word if hole < 0 else holes[hole].top
+                m += 1
+            for _ in range(1 if hole < 0 else holes[hole].high - word):
+                self.symbol_of[word] = m - 1
+                word += 1
+        key[0], key[1] = self.sources.number(source, n), self.targets.number(target, m)
+        rule = self.rules.number(key, 2)
+        if self.second:
+            return self.record_variant(rule, target, rows, m, places, n, low, high) if self.chosen[rule] else 0
+        if rule * <Py_ssize_t>sizeof(Tally) == self.tallies.used:
+            (<Tally *>claim(&self.tallies, sizeof(Tally)))[0] = Tally(key[0], key[1], 0, 0, 0, -1)
+        cdef Tally *tally = <Tally *>self.tallies.data + rule
+        tally.count += tally.sentence != self.sentence
+        tally.strict |= self.strict
+        tally.intact |= n_holes == 0
+        tally.sentence = self.sentence
+        return 0
+
+    cdef int record_variant(self, int32_t rule, const int32_t *target, const int32_t *rows, int32_t m,
+                            const int32_t *places, int32_t n, int32_t low, int32_t high) except -1 nogil:
+        cdef int32_t[2 + FIELDS * MAX_TARGET] variant
+        cdef int32_t i, j, head, outside = -2, loose = 0, links
+        for i in range(m):
+            head, links = self.heads[rows[i]], 0
+            for j in range(n):
+                if target[i] == -1 - j or target[i] > 0 and places[j] >= 0 and self.linked[places[j], rows[i]]:
+                    links |= 1 << j
+            if low <= head < high:
+                loose |= rows[self.symbol_of[head]] != head  # it hangs from inside a slot
+                head = self.symbol_of[head]
+            else:
+                loose |= outside != -2 and outside != head  # its roots are not siblings
+                outside, head = head, -1
+            j = 2 + FIELDS * i
+            variant[j], variant[j + 1], variant[j + 2] = max(target[i], SLOT), self.tags[rows[i]], self.labels[rows[i]]
+            variant[j + 3], variant[j + 4] = head, links
+        variant[0], variant[1] = rule, loose
+        i = self.variants.number(variant, 2 + FIELDS * m)
+        if i == count(&self.variant_counts):
+            push(&self.variant_counts, 0)
+        ints(&self.variant_counts)[i] += 1 + self.strict
+        return 0
+
+    cdef int cut(self, const Pair *cell, const Pair **holes, int n_holes) except -1 nogil:
+        """Records the rules of a cell with these holes, with and without the unaligned words at its edges."""
+        cdef int32_t left, right, low, high
+        cdef int hole, floating = 0, dropped
+        for hole in range(n_holes):
+            floating |= self.can_float(cell, holes, n_holes, hole) << hole
+        for left in range(UNALIGNED + 1):
+            low = cell.low - left
+            if left and (low < 0 or self.target_high[low]):
+                break
+            for right in range(UNALIGNED + 1 - left):
+                high = cell.high + right
+                if right and (high > self.n_target or self.target_high[high - 1]):
+                    break
+                for dropped in range(1 << n_holes):
+                    if not dropped & ~floating and not (dropped and self.hangs_from(holes, dropped, low, high)):
+                        self.record(cell, low, high, holes, n_holes, dropped)
+        return 0
+
+    cdef inline bint hangs_from(self, const Pair **holes, int dropped, int32_t low, int32_t high) noexcept nogil:
+        """Whether a word outside the dropped holes has its head in one."""
+        cdef int32_t word
+        cdef int hole
+        for hole in range(MAX_SLOTS):
+            for word in range(low, high if dropped >> hole & 1 else low):
+                if not holes[hole].low <= word < holes[hole].high and holes[hole].low <= self.heads[word] < holes[hole].high:
+                    return True
+        return False
+
+    cdef bint translation_of(self, Pair *pair) noexcept nogil:
+        """Finds the target words of the pair's source words; False if they have none, or not to themselves."""
+        cdef int32_t word
+        pair.low, pair.high = self.n_target, 0
+        for word in range(pair.start, pair.end):
+            pair.low, pair.high = min(pair.low, self.source_low[word]), max(pair.high, self.source_high[word])
+        pair.top = pair.low
+        for word in range(pair.low, pair.high):
+            if self.target_high[word] and (self.target_low[word] < pair.start or self.target_high[word] > pair.end):
+                return False
+            if self.depths[word] < self.depths[pair.top]:
+                pair.top = word
+        return pair.high > 0
+
+    cdef int cut_all(self) except -1 nogil:
+        """For each pair, which come by their start: no hole, each hole, each two holes."""
+        cdef const Pair *pairs = <Pair *>self.pair_pool.data
+        cdef const Pair *cell
+        cdef const Pair *holes[MAX_SLOTS]
+        cdef Py_ssize_t i, j, k, first = 0, n = self.pair_pool.used // sizeof(Pair)
+        cdef int32_t left
+        for i in range(n):
+            cell = &pairs[i]
+            first = first if pairs[first].start == cell.start else i
+            if cell.end - cell.start <= MAX_SOURCE:
+                self.cut(cell, holes, 0)
+            for j in range(first, n):
+                holes[0] = &pairs[j]
+                if pairs[j].start - cell.start > MAX_SOURCE or pairs[j].start >= cell.end:
+                    break
+                if j == i or pairs[j].end > cell.end:
+                    continue
+                left = cell.end - cell.start - (pairs[j].end - pairs[j].start)
+                if left <= MAX_SOURCE:
+                    self.cut(cell, holes, 1)
+                for k in range(j + 1, n):
+                    holes[1] = &pairs[k]
+                    if pairs[k].start - pairs[j].end > MAX_SOURCE or pairs[k].start >= cell.end:
+                        break
+                    if (pairs[k].start >= pairs[j].end and pairs[k].end <= cell.end
+                            and left - (pairs[k].end - pairs[k].start) <= MAX_SOURCE):
+                        self.cut(cell, holes, 2)
+        return 0
+
+    def add(self, source, target, alignments, const int32_t[::1] cell_offsets, const int32_t[:, ::1] cells,
+            int32_t first_sentence):
+        """Counts the rules of some projective pairs under each of `alignments`, of which the first is as given.
+
+        `cells` has rows of start, end, root (or -1) and whether it is a whole subtree, sorted by start within a
+        sentence. Returns the source and target row of the roots of each cell with one on both sides.
+        """
+        cdef const int32_t[::1] s_offsets = source.offsets, s_words = source.words, s_heads = source.heads
+        cdef const int32_t[::1] t_offsets = target.offsets, words = target.words, tags = target.tags
+        cdef const int32_t[::1] labels = target.labels, heads = target.heads, depths = top_down(t_offsets, heads)[1]
+        cdef const int32_t[::1] l_offsets, l_source, l_target
+        cdef Py_ssize_t tree, i, s_most = longest(s_offsets) + 1, t_most = longest(t_offsets) + 1
+        cdef int32_t s, t, word, n_roots
+        cdef Pair pair
+        require(s_offsets.shape[0] == t_offsets.shape[0] == cell_offsets.shape[0], "shapes differ")
+        self.linked = np.zeros((s_most, t_most), np.uint8)
+        self.source_low, self.source_high = np.empty((2, s_most), np.int32)
+        self.target_low, self.target_high, self.symbol_of = np.empty((3, t_most), np.int32)
+        columns = [(links.offsets, links.source, links.target) for links in alignments]
+        for tree in range(s_offsets.shape[0] - 1):
+            s, t, self.sentence = s_offsets[tree], t_offsets[tree], first_sentence + tree
+            self.n_source, self.n_target = s_offsets[tree + 1] - s, t_offsets[tree + 1] - t
+            self.source_words, self.words, self.tags = &s_words[s], &words[t], &tags[t]
+            self.labels, self.heads, self.depths, self.strict = &labels[t], &heads[t], &depths[t], True
+            for l_offsets, l_source, l_target in columns:
+                self.source_low[:], self.target_low[:] = self.n_target, self.n_source
+                self.source_high[:], self.target_high[:] = 0, 0
+                self.linked[:self.n_source, :self.n_target] = 0
+                for i in range(l_offsets[tree], l_offsets[tree + 1]):
+                    require(0 <= l_source[i] < self.n_source and 0 <= l_target[i] < self.n_target, "a link is out of range")
+                    self.link(l_source[i], l_target[i])
+                self.pair_pool.used = 0
+                for i in range(cell_offsets[tree], cell_offsets[tree + 1]):
+                    pair = Pair(cells[i, 0], cells[i, 1], 0, 0, 0, s_heads[s + cells[i, 2]] if cells[i, 3] else -1)
+                    if not self.translation_of(&pair):
+                        continue
+                    (<Pair *>claim(&self.pair_pool, sizeof(Pair)))[0], n_roots = pair, 0
+                    for word in range(pair.low, pair.high):
+                        n_roots += not pair.low <= self.heads[word] < pair.high
+                    if n_roots == 1 and cells[i, 2] >= 0:
+                        push(&self.roots, s + cells[i, 2])
+                        push(&self.roots, t + pair.top)
+                self.cut_all()
+                self.strict = False
+        return drain(&self.roots, np).reshape(-1, 2)
+
+    cdef inline void link(self, int32_t s, int32_t t) noexcept nogil:
+        self.linked[s, t] = 1
+        self.source_low[s], self.source_high[s] = min(self.source_low[s], t), max(self.source_high[s], t + 1)
+        self.target_low[t], self.target_high[t] = min(self.target_low[t], s), max(self.target_high[t], s + 1)
+
+    def counted(self):
+        """[rules, 5]: the fields of each `Tally`, but its last."""
+        return drain(&self.tallies, np).reshape(-1, 6)[:, :5]
+
+    def choose(self, chosen):
+        require(len(chosen) == self.rules.size, "one flag per rule is needed")
+        self.chosen, self.second = chosen.view(np.uint8), True
+
+    def variants_counted(self):
+        """The weight of each of `variants`: rule, whether it is loose, then `FIELDS` values per target symbol."""
+        return drain(&self.variant_counts, np)
