@@ -75,7 +75,7 @@ cdef struct Derivation:
 cdef enum:
     UNKNOWN = -2
     SLOT = -1
-    TRIES = 10  # points looked at per candidate wanted
+    TRIES = 5  # points looked at per candidate wanted
 
 
 @cython.final

@@ -27,7 +27,7 @@ class SearchSettings:
     insertion: str = "best"
     positions: int = 1  # under `best`, how many of the model's choices are searched
     least_probability: float = 0  # a position that the model finds less likely is not searched, unless it is the best
-    beam: int = 200  # candidates per cell
+    beam: int = 100  # candidates per cell
     table_limit: int = 20  # target sides per source side
     floats: int = 3  # per rule
     trees: int = 1  # hypotheses of a cell with the same words
