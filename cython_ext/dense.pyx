@@ -1,5 +1,6 @@
 """Feed-forward layers over float32 arrays, with the GIL released."""
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
 
 from cython_ext.checks cimport require, require_ids
 
@@ -24,6 +25,16 @@ cdef int n_variants = supported_variants(variants)
 VARIANTS = tuple([variants[v].name.decode() for v in range(n_variants)])
 ACTIVATIONS = ("identity", "rectifier", "tanh", "hardtanh")  # in the order of the enum in dense.h
 PADDING = PAD
+
+
+cdef enum:
+    MOST_PARTS = 16
+    GATHERED = 24  # rows at a time, which stay in the nearest cache
+
+
+cdef struct Part:
+    const float *data
+    Py_ssize_t n, width, start
 
 
 cdef int check_layer(const float[:, ::1] matrix, const float[::1] bias) except -1:
@@ -89,6 +100,17 @@ cdef class Kernel:
                                                          weights.shape[1])
         return result
 
+    def products(self, const float[:, ::1] x, const float[::1] vector):
+        """[n]: x[i] . vector"""
+        cdef Py_ssize_t i
+        require(x.shape[1] == vector.shape[0], "shapes differ")
+        result = np.empty(x.shape[0], np.float32)
+        cdef float[::1] out = result
+        with nogil:
+            for i in range(x.shape[0]):
+                out[i] = self.run.dot(&x[i, 0], &vector[0], x.shape[1])
+        return result
+
     def sum_rows_outputs(self, const float[:, ::1] table, const int32_t[:, ::1] rows,
                          const float[::1] hidden_bias, str activation, const float[:, ::1] weights,
                          const float[::1] bias, const int32_t[::1] targets):
@@ -118,3 +140,52 @@ cdef class Kernel:
             for i in range(x.shape[0]):
                 out[i] = self.run.log_sum_exp(&x[i, 0], &bias[0], x.shape[1])
         return result
+
+    def gather_affine(self, list tables, const int32_t[:, ::1] rows, const float[:, ::1] weights,
+                      const float[::1] bias, str activation):
+        """[n, width]: f([tables[0][rows[i, 0]]; tables[1][rows[i, 1]]; ...] weights + bias). Row -1 is zeros."""
+        cdef int f = ACTIVATIONS.index(activation)
+        cdef Py_ssize_t i = 0, j, k, count, n = rows.shape[0], depth = 0
+        cdef const float[:, ::1] table
+        cdef Part parts[MOST_PARTS]
+        check_layer(weights, bias)
+        require(len(tables) == rows.shape[1] <= MOST_PARTS, "each table needs a column of rows")
+        for k in range(rows.shape[1]):
+            table = tables[k]
+            parts[k] = Part(&table[0, 0], table.shape[0], table.shape[1], depth)
+            depth += table.shape[1]
+        require(depth == weights.shape[0], "shapes differ")
+        result = np.empty((n, bias.shape[0]), np.float32)
+        cdef float[:, ::1] out = result, x = np.empty((min(n, GATHERED), depth), np.float32)
+        with nogil:
+            while i < n:
+                count = min(n - i, GATHERED)
+                for j in range(count):
+                    for k in range(rows.shape[1]):
+                        if not -1 <= rows[i + j, k] < parts[k].n:
+                            raise ValueError("an id is out of range")
+                        if rows[i + j, k] < 0:
+                            memset(&x[j, parts[k].start], 0, 4 * parts[k].width)
+                        else:
+                            memcpy(&x[j, parts[k].start], parts[k].data + rows[i + j, k] * parts[k].width,
+                                   4 * parts[k].width)
+                self.run.affine(&x[0, 0], count, depth, &weights[0, 0], &bias[0], bias.shape[0], f, &out[i, 0])
+                i += count
+        return result
+
+
+def running_sums(const float[:, ::1] x, const int32_t[::1] offsets):
+    """Each row's sum with the rows before it, and with those after it, within the runs that `offsets` cut."""
+    cdef Py_ssize_t run, i, j, first, last, width = x.shape[1]
+    require_ids(&offsets[0], offsets.shape[0], x.shape[0] + 1)
+    sums = np.array(x), np.array(x)
+    cdef float[:, ::1] left = sums[0], right = sums[1]
+    with nogil:
+        for run in range(offsets.shape[0] - 1):
+            first, last = offsets[run], offsets[run + 1] - 1
+            for i in range(last - first):
+                for j in range(width):
+                    left[first + i + 1, j] += left[first + i, j]
+                for j in range(width):
+                    right[last - i - 1, j] += right[last - i, j]
+    return sums

@@ -1,6 +1,7 @@
 """Matching rules' source sides against a sentence, and placing floating subtrees in their target sides."""
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
 
 from cython_ext.checks cimport require
 from cython_ext.limits cimport MAX_FLOATS, MAX_SLOTS, MAX_SOURCE, SLOT
@@ -68,8 +69,10 @@ cdef class Matcher:
     cdef int walk(self, int32_t at, int32_t node, int32_t n_symbols) except -1 nogil:
         if at > self.farthest or not self.anchor(n_symbols, at, False):
             return 0
-        if self.cell_ending[at] >= 0 and self.rule_offsets[node] < self.rule_offsets[node + 1] and self.anchor(n_symbols, at, True):
+        if (self.cell_ending[at] >= 0 and self.rule_offsets[node] < self.rule_offsets[node + 1]
+                and self.anchor(n_symbols, at, True)):
             self.match.cell, self.match.node = self.cell_ending[at], node
+            memset(self.match.symbols + n_symbols, 0, 4 * (MAX_SOURCE - n_symbols))
             (<Match *>claim(&self.found, sizeof(Match)))[0] = self.match
         if at == self.farthest:
             return 0
@@ -221,4 +224,5 @@ def assemble(base, const uint8_t[::1] aligned, const int32_t[:, ::1] matches, co
                     new_heads[row] += points[options[i, j]] <= word
             cuts[0, i + 1], cuts[1, i + 1], cuts[2, i + 1] = rows, slots, links
     return [np.asarray(column) for column in (
-        cuts[0], origins[:rows], new_heads[:rows], cuts[1], children[:slots], cuts[2], sources[:links], targets[:links])]
+        cuts[0], origins[:rows], new_heads[:rows], cuts[1], children[:slots],
+        cuts[2], sources[:links], targets[:links])]

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cython_ext.rows import distinct
+
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -56,6 +58,12 @@ def ranks_within(groups: Array) -> Array:
     """Each element's index within its run of equal values."""
     index = np.arange(len(groups))
     return index - np.maximum.accumulate(np.where(np.diff(groups, prepend=groups[:1] - 1), index, 0))
+
+
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows in order of appearance, and each row's place among them."""
+    first, places = distinct(rows)
+    return rows.take(first, axis=0), places
 
 
 def look_up(keys: Array, values: Array, wanted: Array, default: ArrayLike) -> Array:

@@ -61,7 +61,7 @@ def train_system(
         train_kneser_ney(pairs.target).save(Path(aside, "ngram"))
         train_neural(pairs.target, dev_target, recipe=networks).save(Path(aside, "neural"))
         train(pairs.target, dev_target, recipe.context, networks).save(Path(aside, "rdlm"))
-        insertion.train(pairs, dev, epochs=recipe.epochs, thinned=True, run=run).save(Path(aside, "insertion"))
+        insertion.train(pairs, dev, epochs=recipe.epochs, run=run).save(Path(aside, "insertion"))
         write_lines(Path(aside, config.name), [CONFIG])
         for name in names:
             Path(aside, name).replace(Path(folder, name))

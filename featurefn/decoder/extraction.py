@@ -18,13 +18,13 @@ from featurefn.arrays import (
     take_ragged,
 )
 from featurefn.decoder.cells import END, START, find_cells
-from featurefn.decoder.lexicon import Lexicon
 from featurefn.decoder.table import STORED_SCORES, TARGET_COLUMNS, RuleTable, label_keys, parent_tags
 from featurefn.errors import InputError
 from featurefn.features import SLOT
 from featurefn.modelfile import pack_strings
 from featurefn.progress import progress
 from featurefn.trees import Links, ParallelTrees, Trees
+from featurefn.trees.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
 

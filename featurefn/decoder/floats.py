@@ -7,12 +7,13 @@ import numpy as np
 from cython_ext.matching import MOST_FLOATS
 from cython_ext.rows import distinct
 from cython_ext.shape import extents, top_down
-from featurefn.arrays import Array, Doubles, Flags, Ints, offsets_of, owners, ranks_within
-from featurefn.decoder.cells import ROOT
+from featurefn.arrays import Array, Doubles, Flags, Ints, distinct_rows, offsets_of, owners, ranks_within, take_ragged
+from featurefn.decoder.cells import ROOT, START
 from featurefn.decoder.feature import SearchSettings
 from featurefn.decoder.matches import Matches, Sides
 from featurefn.features import SLOT
 from featurefn.insertion import Examples, InsertionModel
+from featurefn.trees import Links, ParallelTrees
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,40 @@ class Options:
     log_probabilities: Doubles
 
 
-def _anchors(sides: Sides, depths: Ints) -> Ints:
+def _anchors(sides: Sides) -> Ints:
     """[rules, source symbols]: the row of the linked target word nearest the root, then the leftmost; or -1."""
+    depths = top_down(sides.trees.offsets, sides.trees.heads)[1]
     bits = np.unpackbits((sides.aligned * (sides.trees.words != SLOT))[:, None], 1, bitorder="little")
     rows, symbols = np.nonzero(bits)
     keys = np.full((len(sides.trees), bits.shape[1]), np.iinfo(np.int64).max)
     np.minimum.at(keys, (sides.trees.owners[rows], symbols), depths[rows].astype(np.int64) << 32 | rows)
     return keys.astype(np.int32)  # the low half; that of "none" is -1
+
+
+def _examples(matches: Matches, match_of: Ints, inserted: Ints, parents: Ints) -> tuple[Examples, Ints]:
+    """The distinct examples for floats whose `parents` are rows of the sides, and each float's example.
+
+    Their target trees are rules, linked to the words that they match. A slot is linked to its cell's root.
+    """
+    sides, cells, found = matches.sides, matches.cells, matches.found
+    slot_words = np.where(cells[:, ROOT] < 0, cells[:, START], cells[:, ROOT])[found["slots"]]
+    symbols = found["symbols"]
+    symbols = np.where(symbols < 0, np.take_along_axis(slot_words, (-1 - symbols).clip(0), axis=1), symbols)
+    rule = sides.trees.owners[parents]
+    uses, tree = distinct(np.column_stack([rule, symbols[match_of]]))
+    trees, rows = sides.trees.take(rule[uses]), take_ragged(sides.trees.offsets, rule[uses])[1]
+    linked, symbol = np.nonzero(np.unpackbits(sides.aligned[rows, None], 1, bitorder="little"))
+    use = trees.owners[linked]
+    links = Links(
+        offsets_of(np.bincount(use, minlength=len(uses))),
+        symbols[match_of[uses[use]], symbol],
+        (linked - trees.offsets[use]).astype(np.int32),
+    )
+    keys = np.column_stack([tree, inserted, parents - sides.trees.offsets[rule] + trees.offsets[tree]])
+    keys, numbers = distinct_rows(keys)
+    tree, inserted, parents = keys.T.copy()
+    pairs = ParallelTrees(matches.source, trees, links)
+    return Examples.of(pairs, np.zeros_like(uses), tree, inserted, parents, np.full_like(tree, -1)), numbers
 
 
 def _searched(examples: Examples, log_probabilities: Doubles, settings: SearchSettings) -> Array:
@@ -51,18 +79,16 @@ def find_options(
     matches: Matches, match_of: Ints, rule_of: Ints, model: InsertionModel | None, settings: SearchSettings
 ) -> Options:
     """For each use of rule `rule_of` at match `match_of`."""
-    trees, found = matches.sides.trees, matches.found
-    depths = top_down(trees.offsets, trees.heads)[1]
+    found = matches.found
     present = np.arange(MOST_FLOATS) < found["n_floats"][match_of, None]
-    parents = _anchors(matches.sides, depths)[rule_of[:, None], found["anchors"][match_of]]
+    parents = _anchors(matches.sides)[rule_of[:, None], found["anchors"][match_of]]
     usable = ~(present & (parents < 0)).any(axis=1)
     present &= usable[:, None]
-    pairs = np.column_stack([matches.cells[found["floats"][match_of][present], ROOT], parents[present]])
     numbers = np.full(present.shape, -1, np.int32)
-    first, numbers[present] = distinct(pairs)
-    inserted, parent = pairs[first].T
-    rule = trees.owners[parent]
-    examples = Examples.of(matches.source, trees, np.zeros_like(rule), inserted, rule, parent, np.full_like(rule, -1))
+    inserted = matches.cells[found["floats"][match_of][present], ROOT]
+    examples, numbers[present] = _examples(matches, match_of[present.nonzero()[0]], inserted, parents[present])
+    trees, rule, parent = examples.target, examples.trees, examples.target_parent[examples.offsets[:-1]]
+    depths = top_down(trees.offsets, trees.heads)[1]
     scores = model.log_probabilities(examples, threads=1) if model else np.zeros(examples.offsets[-1])
 
     kept = _searched(examples, scores, settings)

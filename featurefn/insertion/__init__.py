@@ -1,8 +1,9 @@
 """The insertion-position model (Nakazawa, Richardson and Kurohashi, 2016)."""
 
+from featurefn.insertion.evaluation import evaluate, explain
 from featurefn.insertion.examples import Examples, extract_examples
 from featurefn.insertion.feature import InsertionPosition
 from featurefn.insertion.model import InsertionModel
 from featurefn.insertion.recipe import train
 
-__all__ = ["Examples", "InsertionModel", "InsertionPosition", "extract_examples", "train"]
+__all__ = ["Examples", "InsertionModel", "InsertionPosition", "evaluate", "explain", "extract_examples", "train"]

@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from featurefn import options
+from featurefn.errors import InputError
 from featurefn.files import check_output
-from featurefn.insertion import InsertionModel, recipe
+from featurefn.insertion import InsertionModel, evaluation, recipe
+from featurefn.insertion.model import ARCHITECTURES
 from featurefn.schedule import Run, resumable
 from featurefn.trees import read_parallel
 
@@ -21,7 +23,7 @@ def insertion() -> None:
 @insertion.command()
 @options.parallel
 @options.model_output
-@click.option("--architecture", type=click.Choice(recipe.ARCHITECTURES), default=recipe.ARCHITECTURES[0])
+@click.option("--architecture", type=click.Choice(list(ARCHITECTURES)), default=recipe.DEFAULT)
 @options.training
 @options.tree_format
 def train(
@@ -50,9 +52,33 @@ def evaluate(model: str, files: Files, as_json: bool, format: str | None, thread
     \b
     Example: featurefn insertion eval en-de.insertion test.en.conllu test.de.conllu test.align
     """
-    result = InsertionModel.load(model).evaluate(read_parallel(*files, format), threads)
+    result = evaluation.evaluate(InsertionModel.load(model), read_parallel(*files, format), threads)
     if as_json:
         options.print_json(result)
     else:
-        columns = {"examples": "d", "candidates": ".2f", "loss": ".4f", "accuracy": ".2%", "top2": ".2%"}
-        click.echo(options.table([result], columns))
+        columns = {"relation": "", "examples": "d", "candidates": ".2f", "loss": ".4f"}
+        columns |= dict.fromkeys(["accuracy", "top2", "majority", "nearest"], ".2%")
+        click.echo(options.table([result | {"relation": "(all)"}, *result["relations"]], columns))
+
+
+@insertion.command()
+@click.argument("model")
+@click.argument("files", nargs=3, metavar="SRC TGT ALIGN")
+@click.option("--sentence", type=click.IntRange(0), metavar="N", default=0, help="Counting from 0.")
+@options.as_json
+@options.tree_format
+def show(model: str, files: Files, sentence: int, as_json: bool, format: str | None) -> None:
+    """Print each position of one sentence with its probability. A star marks the actual one.
+
+    \b
+    Example: featurefn insertion show en-de.insertion test.en.conllu test.de.conllu test.align --sentence 3
+    """
+    loaded, pairs = InsertionModel.load(model), read_parallel(*files, format)
+    if sentence >= len(pairs):
+        raise InputError(f"has {len(pairs)} sentences, counted from 0; give a lower --sentence", files[0])
+    rows = list(evaluation.explain(loaded, pairs.take([sentence])))
+    if as_json:
+        options.print_json(rows)
+    else:
+        marked = [row | {"": "*" * row["actual"]} for row in rows]
+        click.echo(options.table(marked, {"inserted": "", "probability": ".4f", "": "", "position": ""}))

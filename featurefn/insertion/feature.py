@@ -14,17 +14,19 @@ class InsertionPosition(Feature):
     """The sum of ln P(actual position) over a translation's insertion examples, and their number.
 
     In a decoder the examples are the floating subtrees of the derivation, and their context is their rule. With
-    `rerank`, a decoder scores its finished translations instead.
+    `rerank`, a decoder scores its finished translations instead. Translations that come without links get them
+    from the model's lexicon.
     """
 
     names = ("log_probability", "examples")
-    needs = frozenset({"trees", "links", "source"})
+    needs = frozenset({"trees", "source"})
 
     def __init__(self, path: Path, rerank: bool = False, threads: int | None = None) -> None:
         self.model, self.rerank, self.threads = InsertionModel.load(path), rerank, threads
 
     def score(self, batch: Translations) -> Array:
-        assert batch.source is not None and batch.trees is not None and batch.links is not None
-        examples = extract_examples(batch.source, batch.trees, batch.links, batch.sentences)
+        assert batch.source is not None and batch.trees is not None
+        links = batch.links or self.model.guess_links(batch.source.take(batch.sentences), batch.trees)
+        examples = extract_examples(batch.source, batch.trees, links, batch.sentences)
         actual = self.model.log_probabilities(examples, self.threads)[examples.answers]
         return np.column_stack([np.bincount(examples.trees, values, len(batch)) for values in (actual, None)])

@@ -1,90 +1,95 @@
-"""The insertion network in torch."""
+"""Training an insertion network with torch."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from featurefn.insertion.examples import Examples
-from featurefn.insertion.inputs import DISTANCES, SOURCE_SLOTS, TARGET_SLOTS, WIDTHS, encode
-from featurefn.insertion.model import InsertionModel
-from featurefn.schedule import Run, Schedule
-from featurefn.symbols import Vocabulary
-from featurefn.training.checkpoint import fingerprint, to_arrays
-from featurefn.training.loop import Task, dropout, fit, torch_session
+from featurefn.arrays import Array
+from featurefn.insertion import subtrees
+from featurefn.insertion.evaluation import ranks
+from featurefn.insertion.examples import extract_examples
+from featurefn.insertion.model import ARCHITECTURES, InsertionModel
+from featurefn.insertion.recipe import Lesson
+from featurefn.insertion.thinning import thinned_examples
+from featurefn.modelfile import nest
+from featurefn.schedule import Run
+from featurefn.training.checkpoint import fingerprint
+from featurefn.training.graph import GraphModule
+from featurefn.training.loop import Task, fit, torch_session
+from featurefn.trees import Links, ParallelTrees
 
-HIDDEN = 100
-DROPOUT = 0.5
+
+def _columns(pairs: ParallelTrees) -> list[Array]:
+    sides = [(side.offsets, side.words, side.tags, side.labels, side.heads) for side in (pairs.source, pairs.target)]
+    return [*sides[0], *sides[1], pairs.links.offsets, pairs.links.source, pairs.links.target]
 
 
 class InsertionTask(Task):
+    """A batch is some sentence pairs, so that their examples share the summaries of subtrees."""
+
     name = "insertion model"
 
-    def __init__(
-        self, architecture: str, vocabularies: Mapping[str, Vocabulary], examples: Examples, dev: Examples
-    ) -> None:
+    def __init__(self, network: GraphModule, lesson: Lesson) -> None:
         super().__init__()
-        self.architecture, self.vocabularies, self.dev = architecture, vocabularies, dev
-        data = [*encode(examples, vocabularies), examples.offsets, examples.answers]
-        self.n_examples = len(examples)
-        self.key = fingerprint(architecture, [*data, *encode(dev, vocabularies), dev.answers])
-        self.source_ids, self.target_ids, self.offsets, self.answers, self.distances = (
-            nn.Buffer(torch.from_numpy(array), persistent=False) for array in (*data, DISTANCES)
-        )
-        self.tables = nn.ParameterDict(
-            {name: 0.1 * torch.randn(len(vocabularies[name]), width) for name, width in WIDTHS.items()}
-        )
-        widths = WIDTHS | {"distance": 1}
-        self.source = nn.Linear(sum(widths[name] for name in SOURCE_SLOTS), HIDDEN)
-        self.target = nn.Linear(sum(widths[name] for name in TARGET_SLOTS), HIDDEN)
-        self.joint = nn.Linear(2 * HIDDEN, HIDDEN)
-        self.output = nn.Linear(HIDDEN, 1, bias=False)
-
-    def _layer(self, layer: nn.Linear, x: Tensor) -> Tensor:
-        return dropout(layer(x).tanh(), DROPOUT * self.training)
-
-    def _embed(self, ids: Tensor, slots: Sequence[str]) -> Tensor:
-        """The slots' embeddings side by side. One lookup per table, since each costs a whole gradient."""
-        vectors: dict[int, Tensor] = {}
-        for name in dict.fromkeys(slots):
-            columns = [slot for slot, table in enumerate(slots) if table == name]
-            found = nn.functional.embedding(ids[:, columns], self.tables.get(name, self.distances))
-            vectors |= dict(zip(columns, found.unbind(1), strict=True))
-        return torch.cat([vectors[slot] for slot in range(len(slots))], 1)
+        self.network, self.lesson, self.n_examples = network, lesson, len(lesson.pairs)
+        self.dev = extract_examples(lesson.dev.source, lesson.dev.target, lesson.dev.links)
+        self.encode = ARCHITECTURES[lesson.architecture].encode
+        self.key = fingerprint((lesson.architecture, lesson.recipe), [*_columns(lesson.pairs), *_columns(lesson.dev)])
 
     def loss(self, examples: Tensor) -> Tensor:
-        starts = self.offsets[examples]
-        counts = self.offsets[examples + 1] - starts
-        present = torch.arange(int(counts.max()), device=counts.device) < counts[:, None]
-        example, position = present.nonzero().T
-        source = self._layer(self.source, self._embed(self.source_ids[examples], SOURCE_SLOTS))
-        target = self._layer(self.target, self._embed(self.target_ids[starts[example] + position], TARGET_SLOTS))
-        scores = self.output(self._layer(self.joint, torch.cat([source.index_select(0, example), target], 1)))
+        random, recipe = np.random.default_rng(int(torch.randint(2**31, ()))), self.lesson.recipe
+        pairs = self.lesson.pairs.take(examples.cpu().numpy())
+        batch = thinned_examples(pairs, recipe.thinned * self.training, recipe.slots, random)
+        scores = self.network(self.encode(batch, self.lesson.vocabularies))
+        counts = np.diff(batch.offsets)
+        present = torch.as_tensor(np.arange(counts.max()) < counts[:, None], device=scores.device)
         logits = scores.new_full(present.shape, -torch.inf).masked_scatter(present, scores)
-        return nn.functional.cross_entropy(logits, (self.answers[examples] - starts).long())
+        answers = torch.as_tensor(batch.answers - batch.offsets[:-1], device=scores.device)
+        return nn.functional.cross_entropy(logits, answers.long())
 
-    def export(self, **settings: int) -> InsertionModel:
-        tensors = {f"tables.{name}": table for name, table in self.tables.items()} | {"output": self.output.weight}
-        for name, layer in ("source", self.source), ("target", self.target), ("joint", self.joint):
-            tensors |= {f"{name}.weights": layer.weight.T.contiguous(), f"{name}.bias": layer.bias}
-        return InsertionModel(self.vocabularies, to_arrays(tensors), {"architecture": self.architecture, **settings})
+    def export(self) -> InsertionModel:
+        arrays = nest("network", self.network.arrays())
+        return InsertionModel(self.lesson.vocabularies, arrays, {"architecture": self.lesson.architecture})
 
     def evaluate(self) -> tuple[float, str]:
         if not len(self.dev):
             return 0.0, "no dev examples"
-        result = self.export().evaluate(self.dev, torch.get_num_threads())
-        return result["loss"], f"dev loss {result['loss']:.4f}, accuracy {result['accuracy']:.2%}"
+        rank, log_probability = ranks(self.export(), self.dev, torch.get_num_threads())
+        return -log_probability.mean(), f"dev loss {-log_probability.mean():.4f}, accuracy {(rank < 1).mean():.2%}"
 
 
-def train_network(
-    architecture: str,
-    vocabularies: Mapping[str, Vocabulary],
-    examples: Examples,
-    dev: Examples,
-    schedule: Schedule,
-    run: Run,
-) -> InsertionModel:
+class PretrainingTask(InsertionTask):
+    """On the target trees alone, where every dependent is an example."""
+
+    name = "insertion pre-training"
+
+    def __init__(self, network: GraphModule, lesson: Lesson) -> None:
+        trees = lesson.treebank
+        words = np.arange(len(trees.words), dtype=np.int32) - trees.offsets[trees.owners]
+        super().__init__(
+            network, replace(lesson, pairs=ParallelTrees(trees, trees, Links(trees.offsets, words, words)))
+        )
+        self.encode = subtrees.encode_alone
+
+    def evaluate(self) -> tuple[float, str]:
+        return 0.0, "done"
+
+
+def new_network(lesson: Lesson) -> GraphModule:
+    design = ARCHITECTURES[lesson.architecture]
+    return GraphModule(design.GRAPH, design.SIZES | {name: len(v) for name, v in lesson.vocabularies.items()})
+
+
+def train_network(lesson: Lesson, run: Run) -> tuple[dict[str, Array], int]:
+    """The arrays of the best epoch, and that epoch."""
     with torch_session(run):
-        task = InsertionTask(architecture, vocabularies, examples, dev)
-        epoch = fit(task, schedule, run)
-        return task.export(epoch=epoch)
+        network, schedule = new_network(lesson), lesson.recipe.schedule
+        if epochs := min(lesson.recipe.pretraining, schedule.epochs):
+            size = schedule.batch_size * len(lesson.treebank) // len(lesson.treebank.words) + 1
+            fit(PretrainingTask(network, lesson), replace(schedule, epochs=epochs, batch_size=size), run)
+        task = InsertionTask(network, lesson)
+        size = schedule.batch_size * len(lesson.pairs) // lesson.n_examples + 1
+        epoch = fit(task, replace(schedule, batch_size=size), run)
+        return task.export().arrays, epoch

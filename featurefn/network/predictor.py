@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from cython_ext.interning import Sequences
-from cython_ext.rows import distinct
-from featurefn.arrays import Array, Floats, Growing, Ints
+from featurefn.arrays import Array, Floats, Growing, Ints, distinct_rows
 from featurefn.network.layers import Dense, InputLayer, find_kernel
 from featurefn.parallel import map_chunks, serial_blas
 
@@ -78,18 +77,18 @@ class Predictor:
 
     def log_normalizers(self, contexts: Ints, threads: int | None = None) -> Array:
         """[n]: ln Z, the log of the sum over all outputs, for contexts [n, slots]."""
-        first, inverse = distinct(contexts)
+        rows, places = distinct_rows(contexts)
         with serial_blas():
-            sums = map_chunks(lambda s: self._log_normalizers(contexts[first[s]]), len(first), _SOFTMAX_ROWS, threads)
-        return sums[inverse]
+            sums = map_chunks(lambda s: self._log_normalizers(rows[s]), len(rows), _SOFTMAX_ROWS, threads)
+        return sums[places]
 
     def score(self, events: Ints, normalized: bool = True, threads: int | None = None) -> Array:
         """[n]: natural-log scores of events [n, slots + 1], whose last column is predicted.
 
         Each distinct event is scored once, and each distinct context normalised once.
         """
-        first, inverse = distinct(events)
-        return self.score_each(events.take(first, axis=0), normalized, threads).take(inverse)
+        rows, places = distinct_rows(events)
+        return self.score_each(rows, normalized, threads).take(places)
 
     def score_each(self, events: Ints, normalized: bool, threads: int | None) -> Array:
         """`score`, for events that are known to be distinct."""

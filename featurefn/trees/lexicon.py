@@ -3,7 +3,8 @@
 import numpy as np
 
 from featurefn.arrays import Array, Doubles, Flags, Ints, look_up, offsets_of
-from featurefn.trees import Links, ParallelTrees
+from featurefn.trees.columns import Links
+from featurefn.trees.parallel import ParallelTrees
 
 FUNCTION_SHARE = 0.002  # a word at least this frequent is a function word
 SOFT_BELOW = 0.5  # a function word's link is soft if neither word predicts the other this well

@@ -1,0 +1,74 @@
+"""How well a model, and two baselines, find the true positions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from cython_ext.shape import extents
+from featurefn.arrays import Array, Ints, argmax_ragged, owners
+from featurefn.insertion.examples import Examples, examples_of
+from featurefn.insertion.model import InsertionModel
+from featurefn.trees import ParallelTrees, Trees
+
+
+def _nearest(examples: Examples, wanted: Array) -> Array:
+    """Whether the true position is the one whose distance is nearest the wanted one, the leftmost on ties."""
+    gap = abs(examples.target_distance - wanted[owners(examples.offsets)])
+    return np.asarray(argmax_ragged(examples.offsets, -gap) == examples.answers)
+
+
+def ranks(model: InsertionModel, examples: Examples, threads: int | None = None) -> tuple[Array, Array]:
+    """For each example, how many positions the model prefers to the true one, and that one's log-probability."""
+    scores, example = model.log_probabilities(examples, threads), owners(examples.offsets)
+    answer = examples.answers[example]
+    ahead = (scores > scores[answer]) | ((scores == scores[answer]) & (np.arange(len(scores)) < answer))
+    return np.bincount(example, ahead), scores[examples.answers]
+
+
+def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = None) -> dict[str, Any]:
+    """`examples`, `candidates` (positions per example), `loss` (nats per example), `accuracy` and `top2`; the
+    accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
+    `relations`, the same for each source relation, commonest first."""
+    examples = examples_of(pairs)
+    rank, log_probability = ranks(model, examples, threads)
+    values = {
+        "candidates": np.diff(examples.offsets),
+        "loss": -log_probability,
+        "accuracy": rank < 1,
+        "top2": rank < 2,
+        "majority": _nearest(examples, np.full(len(examples), model.settings["majority"])),
+        "nearest": _nearest(examples, examples.source_distance),
+    }
+
+    def means(chosen: Array) -> dict[str, Any]:
+        return {"examples": int(chosen.sum())} | {name: float(row[chosen].mean()) for name, row in values.items()}
+
+    labels = examples.source.labels[examples.inserted]
+    relations = [{"relation": examples.source.symbols[label]} | means(labels == label) for label in np.unique(labels)]
+    return means(np.ones(len(examples), bool)) | {"relations": sorted(relations, key=lambda row: -int(row["examples"]))}
+
+
+def _phrases(trees: Trees) -> list[str]:
+    """The words of each subtree of one tree."""
+    (tokens,) = trees.tokens()
+    return [" ".join(tokens[start:end]) for start, end in zip(*extents(trees.offsets, trees.heads), strict=True)]
+
+
+def explain(model: InsertionModel, pair: ParallelTrees) -> Iterator[dict[str, Any]]:
+    """A row for each position of each example of one pair. In `position`, _ stands among the other subtrees."""
+    examples = examples_of(pair)
+    probabilities, (tokens,) = np.exp(model.log_probabilities(examples)), examples.target.tokens()
+    source, target = _phrases(examples.source), _phrases(examples.target)
+    for inserted, first, end, answer in zip(
+        examples.inserted, examples.offsets, examples.offsets[1:], examples.answers, strict=False
+    ):
+        words: Ints = examples.after[first : end - 1]
+        row = [tokens[examples.target_parent[first]] if word < 0 else f"({target[word]})" for word in words]
+        for gap in range(end - first):
+            yield {
+                "inserted": source[inserted],
+                "probability": float(probabilities[first + gap]),
+                "actual": bool(first + gap == answer),
+                "position": " ".join([*row[:gap], "_", *row[gap:]]),
+            }
