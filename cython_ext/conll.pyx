@@ -2,7 +2,7 @@
 from libc.stdint cimport int32_t
 
 from cython_ext.tokens cimport (
-    Interner, Span, count_lines, holds, is_empty, natural, shown, span_of, take_token, take_until, trim)
+    Interner, Span, count_lines, holds, is_empty, natural, shown, span_of, spells, take_token, take_until, trim)
 
 import numpy as np
 
@@ -36,8 +36,8 @@ def scan_conll(bytes block, Interner interner, bint morphology):
     cdef Py_ssize_t most = count_lines(block) + 1, n = 0, n_trees = 0, number = -1
     cdef int32_t index, expected = 1
     cdef int n_fields, head
-    cdef int32_t[::1] offsets, words, tags, labels, heads, lemmas, feats, lines
-    offsets, words, tags, labels, heads, lemmas, feats, lines = [np.empty(most + 1, np.int32) for _ in range(8)]
+    cdef int32_t[::1] offsets, words, tags, labels, heads, lemmas, feats, upos, lines
+    offsets, words, tags, labels, heads, lemmas, feats, upos, lines = [np.empty(most + 1, np.int32) for _ in range(9)]
     while not is_empty(rest):
         line = trim(take_until(&rest, c'\n'))
         number += 1
@@ -45,6 +45,9 @@ def scan_conll(bytes block, Interner interner, bint morphology):
             expected = 1
             continue
         if line.start[0] == c'#':
+            if expected == 1 and spells(line, b"# no words"):
+                offsets[n_trees] = n
+                n_trees += 1
             continue
         n_fields = split(line, fields)
         if n_fields != N_FIELDS and n_fields != PHEAD:
@@ -71,11 +74,12 @@ def scan_conll(bytes block, Interner interner, bint morphology):
         if morphology:
             lemmas[n] = 0 if is_unset(fields[LEMMA]) else interner.id(fields[LEMMA])
             feats[n] = 0 if is_unset(fields[FEATS]) else interner.id(fields[FEATS])
+            upos[n] = 0 if is_unset(fields[UPOS]) else interner.id(fields[UPOS])
         lines[n] = number
         n += 1
     offsets[n_trees] = n
     columns = {"offsets": np.array(offsets[:n_trees + 1]), "words": np.array(words[:n]),
                "tags": np.array(tags[:n]), "labels": np.array(labels[:n]), "heads": np.array(heads[:n])}
     if morphology:
-        columns.update(lemmas=np.array(lemmas[:n]), feats=np.array(feats[:n]))
+        columns.update(lemmas=np.array(lemmas[:n]), feats=np.array(feats[:n]), upos=np.array(upos[:n]))
     return columns, np.asarray(lines[:n])

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,9 @@ from numpy.typing import NDArray
 _Ints = NDArray[np.int32]
 _Doubles = NDArray[np.float64]
 
-FORMULAS: tuple[str, ...]
-
 class Formula:
     width: int
-    def __init__(self, names: Sequence[str], weights: Sequence[float]) -> None: ...
+    def __init__(self, terms: Sequence[tuple[str | Callable[[_Doubles], _Doubles], int, float]]) -> None: ...
     def scores(self, statistics: _Doubles) -> _Doubles: ...
 
 class Mira:
@@ -24,8 +22,7 @@ class Mira:
         statistics: _Doubles,
         weights: _Doubles,
         free: NDArray[np.bool_],
-        cap: float,
-        decay: float,
+        settings: object,
     ) -> None: ...
     def epoch(self, order: _Ints) -> _Doubles: ...
     def evaluate(self, weights: _Doubles) -> float: ...

@@ -1,17 +1,15 @@
 """The metrics' formulas, and batch hope/fear MIRA (Cherry and Foster, 2012) over them."""
 cimport cython
-from libc.math cimport exp, sqrt
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport exp, fabs, sqrt
 from libc.stdint cimport int32_t
 
-from cython_ext.checks cimport require, require_ids
+from cython_ext.checks cimport longest, require, require_ids
 
 import numpy as np
 
-FORMULAS = ("bleu", "hwcm", "mean")
 cdef enum:
-    BLEU, HWCM, MEAN
-cdef int WIDTHS[3]
-WIDTHS[:] = [9, 12, 3]
+    BLEU, HWCM, CALLED
 
 
 cdef inline double bleu(const double *s) noexcept nogil:
@@ -39,46 +37,51 @@ cdef inline double hwcm(const double *s) noexcept nogil:
     return precision * recall / (2 * (precision + recall)) if precision > 0 else 0
 
 
-cdef inline double mean(const double *s) noexcept nogil:
-    """From a sum of sentence scores, the number of sentences, and the reference length."""
-    return s[0] / s[1] if s[1] > 0 else 0
+cdef inline void add(const double *a, const double *b, Py_ssize_t n, double *out) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] = a[j] + b[j]
 
 
 @cython.final
 cdef class Formula:
-    """A weighted sum of the formulas named in `FORMULAS`, over their statistics side by side."""
+    """A weighted sum of terms over their statistics side by side. A term is (formula, width, weight). Its formula
+    is "bleu", "hwcm", or a function from rows of statistics, each ending in a length, to scores from 0 to 100."""
 
-    cdef int32_t[::1] kinds
-    cdef double[::1] weights
+    cdef list terms
     cdef readonly Py_ssize_t width
 
-    def __cinit__(self, names, weights):
-        require(len(names) == len(weights), "each formula needs a weight")
-        self.kinds = np.array([FORMULAS.index(name) for name in names], np.int32)
-        self.weights = np.array(weights, float)
-        for kind in self.kinds:
-            self.width += WIDTHS[kind]
+    def __cinit__(self, terms):
+        self.terms = [(BLEU if f == "bleu" else HWCM if f == "hwcm" else CALLED, f, n, w) for f, n, w in terms]
+        for kind, formula, width, _ in self.terms:
+            require(width > 0 and callable(formula) if kind == CALLED else width == (9, 12)[kind], "no such formula")
+            self.width += width
 
-    cdef inline double score(self, const double *s, double *length) noexcept nogil:
-        cdef double total = 0
-        cdef Py_ssize_t k
-        length[0] = 0
-        for k in range(self.kinds.shape[0]):
-            total += self.weights[k] * (bleu(s) if self.kinds[k] == BLEU else hwcm(s) if self.kinds[k] == HWCM else mean(s))
-            length[0] += self.weights[k] * (s[8] if self.kinds[k] == BLEU else s[2])
-            s += WIDTHS[self.kinds[k]]
-        return total
+    cdef int apply(self, const double[:, ::1] statistics, Py_ssize_t n, double *scores, double *lengths) except -1:
+        """Of the first n rows."""
+        cdef Py_ssize_t i, width, start = 0
+        cdef int kind
+        cdef double weight
+        cdef const double[::1] called
+        for i in range(n):
+            scores[i] = lengths[i] = 0
+        for kind, formula, width, weight in self.terms:
+            if kind == CALLED:
+                called = np.asarray(formula(np.asarray(statistics)[:n, start:start + width]), float) / 100
+                require(called.shape[0] == n, "a metric must give a score for each row of statistics")
+            for i in range(n):
+                scores[i] += weight * (bleu(&statistics[i, start]) if kind == BLEU
+                                       else hwcm(&statistics[i, start]) if kind == HWCM else called[i])
+                lengths[i] += weight * statistics[i, start + (2 if kind == HWCM else width - 1)]
+            start += width
+        return 0
 
     def scores(self, const double[:, ::1] statistics):
         """[n], between 0 and 1."""
         require(statistics.shape[1] == self.width, "the statistics are not this metric's")
-        cdef double length
-        cdef Py_ssize_t i
-        result = np.empty(statistics.shape[0])
-        cdef double[::1] out = result
-        for i in range(statistics.shape[0]):
-            out[i] = self.score(&statistics[i, 0], &length)
-        return result
+        cdef double[:, ::1] out = np.empty((2, statistics.shape[0]))
+        self.apply(statistics, statistics.shape[0], &out[0, 0], &out[1, 0])
+        return np.asarray(out[0])
 
 
 @cython.final
@@ -89,17 +92,21 @@ cdef class Mira:
     cdef const int32_t[::1] offsets, sparse_offsets, sparse_columns
     cdef const double[:, ::1] dense, statistics
     cdef const double[::1] sparse_values, free
-    cdef double[::1] weights, lag, step, background, scratch
+    cdef double[::1] weights, lag, step, background, models, gains, lengths
+    cdef double[:, ::1] sums
     cdef double cap, decay
+    cdef bint model_background, safe_hope
     cdef readonly Py_ssize_t updates
 
-    def __cinit__(self, Formula formula, offsets, dense, sparse, statistics, weights, free, cap, decay):
+    def __cinit__(self, Formula formula, offsets, dense, sparse, statistics, weights, free, settings):
         self.formula, self.offsets, self.dense, self.statistics = formula, offsets, dense, statistics
         self.sparse_offsets, self.sparse_columns, self.sparse_values = sparse
         self.weights, self.free = np.array(weights, float), np.array(free, float)
         self.lag, self.step = np.zeros(len(weights)), np.zeros(len(weights))
-        self.background, self.scratch = np.ones(formula.width), np.empty(formula.width)
-        self.cap, self.decay = cap, decay
+        self.background, self.sums = np.ones(formula.width), np.empty((longest(self.offsets), formula.width))
+        self.models, self.gains, self.lengths = np.empty((3, longest(self.offsets)))
+        self.cap, self.decay = settings.cap, settings.decay
+        self.model_background, self.safe_hope = settings.model_background, settings.safe_hope
         require(offsets[0] == 0 and (np.diff(offsets) > 0).all(), "each sentence needs a candidate")
         require(offsets[len(offsets) - 1] == len(dense) == len(statistics) == len(sparse[0]) - 1
                 and statistics.shape[1] == formula.width and dense.shape[1] <= len(weights) == len(free),
@@ -115,13 +122,15 @@ cdef class Mira:
             total += weights[width + self.sparse_columns[j]] * self.sparse_values[j]
         return total
 
-    cdef inline double gain(self, Py_ssize_t i) noexcept nogil:
-        cdef Py_ssize_t j
-        cdef double length, score
-        for j in range(self.formula.width):
-            self.scratch[j] = self.statistics[i, j] + self.background[j]
-        score = self.formula.score(&self.scratch[0], &length)
-        return score * length
+    cdef inline Py_ssize_t best(self, Py_ssize_t n, double of_model, double of_gain) noexcept nogil:
+        """Of the n candidates at hand, the earliest with the highest weighted sum."""
+        cdef Py_ssize_t i, found = 0
+        cdef double value, top = 0
+        for i in range(n):
+            value = of_model * self.models[i] + of_gain * self.gains[i]
+            if i == 0 or value > top:
+                found, top = i, value
+        return found
 
     cdef double add_to_step(self, Py_ssize_t i, double sign) noexcept nogil:
         """Adds a candidate's tunable features to `step`; returns the change in its squared length."""
@@ -144,51 +153,53 @@ cdef class Mira:
             self.lag[at] += self.updates * size * self.step[at]
             self.step[at] = 0
 
-    cdef void visit(self, Py_ssize_t sentence) noexcept nogil:
-        cdef Py_ssize_t i, hope = -1, fear = -1
-        cdef double model, gain, hope_model = 0, hope_gain = 0, fear_model = 0, fear_gain = 0, loss, norm, size
-        for i in range(self.offsets[sentence], self.offsets[sentence + 1]):
-            model, gain = self.model_score(&self.weights[0], i), self.gain(i)
-            if hope < 0 or model + gain > hope_model + hope_gain:
-                hope, hope_model, hope_gain = i, model, gain
-            if fear < 0 or model - gain > fear_model - fear_gain:
-                fear, fear_model, fear_gain = i, model, gain
-        if hope_gain <= fear_gain:
-            return
-        loss = (hope_gain - fear_gain) - (hope_model - fear_model)
+    cdef int visit(self, Py_ssize_t sentence) except -1:
+        cdef Py_ssize_t i, j, first = self.offsets[sentence], n = self.offsets[sentence + 1] - first, hope, fear
+        cdef Py_ssize_t width = self.formula.width
+        cdef double loss, norm, size
+        for i in range(n):
+            self.models[i] = self.model_score(&self.weights[0], first + i)
+            add(&self.statistics[first + i, 0], &self.background[0], width, &self.sums[i, 0])
+        self.formula.apply(self.sums, n, &self.gains[0], &self.lengths[0])
+        for i in range(n):
+            self.gains[i] *= self.lengths[i]
+        hope, fear = self.best(n, 1, 1), self.best(n, 1, -1)
+        if self.safe_hope and fabs(self.models[hope]) > max(1e-8, 5 * fabs(self.gains[hope])):
+            hope = self.best(n, 5 * fabs(self.gains[hope] / self.models[hope]), 1)
+        if self.gains[hope] <= self.gains[fear]:
+            return 0
+        loss = (self.gains[hope] - self.gains[fear]) - (self.models[hope] - self.models[fear])
         if loss > 0:
-            norm = self.add_to_step(hope, 1)
-            norm += self.add_to_step(fear, -1)
+            norm = self.add_to_step(first + hope, 1)
+            norm += self.add_to_step(first + fear, -1)
             size = min(self.cap, loss / norm) if norm > 0 else self.cap
             self.updates += 1
-            self.take_step(hope, size)
-            self.take_step(fear, size)
-        for i in range(self.formula.width):
-            self.background[i] = self.decay * self.background[i] + self.statistics[hope, i]
+            self.take_step(first + hope, size)
+            self.take_step(first + fear, size)
+        i = first + (self.best(n, 1, 0) if self.model_background else hope)
+        for j in range(width):
+            self.background[j] = self.decay * self.background[j] + self.statistics[i, j]
+        return 0
 
     def epoch(self, const int32_t[::1] order):
         """Visits these sentences, and returns the mean of all weights so far, the first included."""
         cdef Py_ssize_t i
         require_ids(&order[0], order.shape[0], self.offsets.shape[0] - 1)
-        with nogil:
-            for i in range(order.shape[0]):
-                self.visit(order[i])
+        for i in range(order.shape[0]):
+            self.visit(order[i])
+            PyErr_CheckSignals()
         # Update t is missing from t of the N + 1 vectors, so the mean needs no dense sum per update.
         return np.asarray(self.weights) - np.asarray(self.lag) / (self.updates + 1)
 
     def evaluate(self, const double[::1] weights):
         """The corpus score of the candidates that these weights choose, the earliest on ties."""
         require(weights.shape[0] == self.weights.shape[0], "shapes differ")
-        cdef Py_ssize_t sentence, i, best
-        cdef double score, top = 0, length
+        cdef Py_ssize_t sentence, i, first, n
+        cdef double[:, ::1] total = np.zeros((1, self.formula.width))
         with nogil:
-            self.scratch[:] = 0
             for sentence in range(self.offsets.shape[0] - 1):
-                best = -1
-                for i in range(self.offsets[sentence], self.offsets[sentence + 1]):
-                    score = self.model_score(&weights[0], i)
-                    if best < 0 or score > top:
-                        best, top = i, score
-                for i in range(self.formula.width):
-                    self.scratch[i] += self.statistics[best, i]
-        return self.formula.score(&self.scratch[0], &length)
+                first, n = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
+                for i in range(n):
+                    self.models[i], self.gains[i] = self.model_score(&weights[0], first + i), 0
+                add(&total[0, 0], &self.statistics[first + self.best(n, 1, 0), 0], self.formula.width, &total[0, 0])
+        return self.formula.scores(total)[0]

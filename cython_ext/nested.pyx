@@ -3,7 +3,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.string cimport memcmp, strlen
 
-from cython_ext.tokens cimport count_lines, is_empty, is_space, shown, span, span_of, take_until, trim
+from cython_ext.tokens cimport count_lines, is_empty, is_space, same, shown, span, span_of, spells, take_until, trim
 
 import numpy as np
 
@@ -14,14 +14,6 @@ NO_PRETERMINAL = "has no tag node of its own; write each word as [TAG word], wit
 
 cdef inline bint starts(Span text, const char *prefix) noexcept nogil:
     return <size_t>(text.end - text.start) >= strlen(prefix) and not memcmp(text.start, prefix, strlen(prefix))
-
-
-cdef inline bint same(Span a, Span b) noexcept nogil:
-    return a.end - a.start == b.end - b.start and not memcmp(a.start, b.start, a.end - a.start)
-
-
-cdef inline bint spells(Span text, const char *word) noexcept nogil:
-    return same(text, span(word, word + strlen(word)))
 
 
 cdef inline bint is_glue(Span label) noexcept nogil:

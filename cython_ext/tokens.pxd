@@ -1,5 +1,5 @@
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memchr
+from libc.string cimport memchr, memcmp, strlen
 
 
 cdef struct Span:
@@ -86,6 +86,14 @@ cdef inline Span take_token(Span *text) noexcept nogil:
 
 cdef inline bint holds(Span text, char c) noexcept nogil:
     return memchr(text.start, c, text.end - text.start) != NULL
+
+
+cdef inline bint same(Span a, Span b) noexcept nogil:
+    return a.end - a.start == b.end - b.start and not memcmp(a.start, b.start, a.end - a.start)
+
+
+cdef inline bint spells(Span text, const char *word) noexcept nogil:
+    return same(text, span(word, word + strlen(word)))
 
 
 cdef inline int32_t natural(Span text) noexcept nogil:

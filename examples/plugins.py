@@ -1,4 +1,5 @@
-"""Three features of a user's own. With this folder on PYTHONPATH, name them in a configuration:
+"""A metric and three features of a user's own. With this folder on PYTHONPATH, give `--metric plugins:ExactMatch`,
+or name them in a configuration:
 
 [feature]
 plugins:LongWords least=8
@@ -12,6 +13,16 @@ from itertools import pairwise
 import numpy as np
 
 from featurefn.features import SLOT, IncrementalFeature, LocalFeature
+from tuning import SentenceMetric
+
+
+class ExactMatch(SentenceMetric):
+    """The share of translations that equal a reference."""
+
+    name = "exact"
+
+    def compare(self, candidate, reference):
+        return float(candidate == reference)
 
 
 class LongWords(LocalFeature):

@@ -5,10 +5,10 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +20,10 @@ from featurefn.errors import InputError
 PathLike = str | os.PathLike[str]
 
 BLOCK_SIZE = 1 << 22  # characters
+
+
+def as_paths(paths: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 @contextmanager
@@ -51,12 +55,20 @@ class Block:
             raise InputError(str(error), self.path, self.line + error.line) from None
 
 
-class TextFile:
-    """A text file that is read once. `head` is its start, from which a reader tells the format."""
+def _joined(lines: Iterator[str]) -> Iterator[bytes]:
+    while some := list(islice(lines, 10_000)):
+        yield "\n".join([*some, ""]).encode(errors="replace")
 
-    def __init__(self, path: PathLike) -> None:
+
+class TextFile:
+    """A text file that is read once. `head` is its start, from which a reader tells the format.
+
+    If `lines` are given, they stand for its content.
+    """
+
+    def __init__(self, path: PathLike, lines: Iterator[str] | None = None) -> None:
         self.path = os.fspath(path)
-        self._pieces = self._read()
+        self._pieces = self._read() if lines is None else _joined(lines)
         self.head = next(self._pieces, b"")
 
     def _read(self) -> Iterator[bytes]:

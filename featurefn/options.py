@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import wraps
 from typing import Any, TypeVar
 
 import click
 
-from featurefn.formats import FORMATS, TREE_FORMATS
+from featurefn.formats import FORMATS, LIST_FORMATS, TREE_FORMATS
+from featurefn.text.parser import TOKENIZERS, Parser
+from featurefn.trees.writers import WRITERS, Writer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -21,6 +24,56 @@ seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", de
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 tree_format = click.option("--format", type=click.Choice(TREE_FORMATS), help="Of trees.  [default: by content]")
 any_format = click.option("--format", type=click.Choice(FORMATS), help="Of the input.  [default: by content]")
+text_format = click.option("--format", type=click.Choice([*TREE_FORMATS, "text"]), help="[default: by content]")
+list_format = click.option("--list-format", type=click.Choice(LIST_FORMATS), help="[default: by content]")
+
+
+def _bundle(name: str, make: Callable[..., Any], *options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Options that reach the command as one argument, which `make` builds, taking them out of all arguments."""
+
+    def decorate(command: Callable[..., Any]) -> Any:
+        @wraps(command)
+        def bundled(**arguments: Any) -> Any:
+            made = make(arguments)
+            return command(**arguments, **{name: made})
+
+        for option in reversed(options):
+            bundled = option(bundled)
+        return bundled
+
+    return decorate
+
+
+def parser(required: bool = False) -> Callable[[Any], Any]:
+    def make(arguments: dict[str, Any]) -> Parser | None:
+        model, tokenizer, truecase = map(arguments.pop, ("parser", "tokenizer", "truecase"))
+        if not model and (tokenizer or truecase):
+            raise click.UsageError("--tokenizer and --truecase need --parser.")
+        return Parser(model, tokenizer or TOKENIZERS[0], truecase, arguments.get("threads")) if model else None
+
+    return _bundle(
+        "parser",
+        make,
+        click.option("--parser", required=required, metavar="NAME", help="A spaCy pipeline, for text with no trees."),
+        click.option("--tokenizer", type=click.Choice(TOKENIZERS), help="none keeps the tokens.  [default: spacy]"),
+        click.option("--truecase", metavar="FILE", help="A model from `sacremoses train-truecase`."),
+    )
+
+
+def writer(default: str) -> Callable[[Any], Any]:
+    def make(arguments: dict[str, Any]) -> Writer:
+        made = Writer(*map(arguments.pop, ("to", "detokenize", "detruecase")))
+        if made.to != "text" and (made.detokenize or made.detruecase):
+            raise click.UsageError("--detokenize and --detruecase need --to text.")
+        return made
+
+    return _bundle(
+        "writer",
+        make,
+        click.option("--to", type=click.Choice([*WRITERS, "text"]), default=default, help="The form of the output."),
+        click.option("--detokenize", metavar="LANGUAGE", help="Join text by sacremoses's rules, such as for de."),
+        click.option("--detruecase", is_flag=True, help="Start each sentence of text with a capital."),
+    )
 
 
 def training(command: Command) -> Command:

@@ -9,15 +9,16 @@ from featurefn.errors import InputError
 from featurefn.files import PathLike
 from featurefn.lm import LanguageModel, WordScores
 from featurefn.nbest import stream_output
+from featurefn.text import Parser
 from featurefn.trees import Sentences
 from rdlm.loading import load_model
 
 
 def scored_batches(
-    models: Sequence[LanguageModel], path: PathLike, format: str | None, threads: int | None
+    models: Sequence[LanguageModel], path: PathLike, format: str | None, parser: Parser | None, threads: int | None
 ) -> Iterator[list[tuple[Sentences, WordScores]]]:
     """For each batch of a file, each model's view of it and exact scores. The file is read once."""
-    for text, trees in stream_output(path, format, any(model.needs_trees for model in models)):
+    for text, trees in stream_output(path, format, any(model.needs_trees for model in models), parser=parser):
         views = [trees if model.needs_trees and trees is not None else text for model in models]
         yield [
             (view, model.word_scores(view, spread=True, threads=threads))
@@ -51,13 +52,18 @@ class _Sums:
 
 
 def perplexity(
-    models: Sequence[PathLike], files: Sequence[PathLike], *, format: str | None = None, threads: int | None = None
+    models: Sequence[PathLike],
+    files: Sequence[PathLike],
+    *,
+    format: str | None = None,
+    parser: Parser | None = None,
+    threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """A row for each model and file; the first file is the reference. docs/language-models.md has the keys."""
     loaded = [load_model(path) for path in models]
     sums = [[_Sums() for _ in files] for _ in models]
     for column, path in enumerate(files):
-        for batch in scored_batches(loaded, path, format, threads):
+        for batch in scored_batches(loaded, path, format, parser, threads):
             for row, (_, scores) in zip(sums, batch, strict=True):
                 row[column].add(scores)
         if not all(row[column].words for row in sums):

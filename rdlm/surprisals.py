@@ -8,6 +8,7 @@ import numpy as np
 from featurefn.files import PathLike
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END
+from featurefn.text import Parser
 from featurefn.trees import Sentences
 from rdlm.loading import load_model
 from rdlm.perplexities import scored_batches
@@ -53,13 +54,14 @@ def surprisal(
     *,
     by_word: bool = False,
     format: str | None = None,
+    parser: Parser | None = None,
     threads: int | None = None,
 ) -> Iterator[Row]:
     """A row per model and sentence, or word, in nats. An unknown word has only its share of its class."""
     loaded = [load_model(path) for path in models]
     for path in files:
         first = 0
-        for batch in scored_batches(loaded, path, format, threads):
+        for batch in scored_batches(loaded, path, format, parser, threads):
             for model, (text, scores) in zip(models, batch, strict=True):
                 for sentence, row in (_word_rows if by_word else _sentence_rows)(text, scores):
                     yield {"model": str(model), "file": str(path), "sentence": first + sentence, **row}

@@ -86,3 +86,26 @@ def system(toy):
     """The system.ini of a small system for the synthetic corpus."""
     pairs = read_parallel(*(toy / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")))
     return train_system(pairs, None, toy / "system", SystemRecipe(design=TINY.design, epochs=2, run=TINY.run))
+
+
+@pytest.fixture(scope="session")
+def pipeline(toy):
+    """The folder of a small spaCy parser for the synthetic target language."""
+    import spacy
+
+    spacy.util.fix_random_seed(1)
+    nlp, trees = spacy.blank("xx"), read_trees(toy / "train.tgt.conllu").take(range(200))
+    encoder = {"@architectures": "spacy.HashEmbedCNN.v2", "width": 32, "depth": 2, "embed_size": 300}
+    nlp.add_pipe("parser", config={"model": {"tok2vec": encoder, "hidden_width": 32}, "min_action_freq": 1})
+    examples = []
+    for index, words in enumerate(trees.tokens()):
+        tree = trees.take([index])
+        heads = [word if head < 0 else head for word, head in enumerate(tree.heads.tolist())]
+        parse = {"heads": heads, "deps": [trees.symbols[label] for label in tree.labels]}
+        examples.append(spacy.training.Example.from_dict(spacy.tokens.Doc(nlp.vocab, words), parse))
+    optimiser = nlp.initialize(lambda: examples)
+    optimiser.learn_rate = 0.01
+    for batch in spacy.util.minibatch(examples * 3, 8):
+        nlp.update(batch, sgd=optimiser)
+    nlp.to_disk(toy / "pipeline")
+    return toy / "pipeline"

@@ -1,5 +1,6 @@
 """`featurefn tune` and `featurefn evaluate`"""
 
+import pkgutil
 from dataclasses import asdict
 from typing import Any
 
@@ -7,35 +8,56 @@ import click
 
 import tuning
 from featurefn import options
+from featurefn.files import check_output
 from featurefn.formats import FORMATS
+from tuning.plots import check_plot, plot_tuning
 from tuning.rounds import ROUNDS
+from tuning.significance import SAMPLES
 
 DEFAULTS = tuning.MiraSettings()
+METRICS = "bleu, hwcm, chrf, ter, ribes, meteor/LANGUAGE, agreement or module:Class"
 
-reference = click.option("--reference", required=True, metavar="REF", help="Trees or tokenised text.")
+reference = click.option("--reference", multiple=True, required=True, metavar="REF", help="Trees or text. May repeat.")
 reference_format = click.option("--reference-format", type=click.Choice(FORMATS), help="[default: by content]")
+count: dict[str, Any] = {"type": options.POSITIVE, "metavar": "N"}
+
+
+def _function(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
+    try:
+        return name and pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise click.BadParameter(f"{error}; put its module on PYTHONPATH.") from None
 
 
 @click.command()
 @options.config
 @click.option("--nbest", metavar="NBEST", help="Tune on this list.")
 @click.option("--decode", is_flag=True, help="Tune by decoding the source, round after round. Resumes.")
+@click.option("--command", help="Likewise with another decoder: a shell command with {config} and {nbest}.")
 @options.source
 @reference
-@click.option("--metric", default="bleu", help="bleu, hwcm, ribes, or a mixture: bleu+hwcm, 0.7*bleu+0.3*hwcm.")
+@click.option("--metric", default="bleu", help=f"{METRICS}; or a mixture: bleu+hwcm, 0.7*bleu+0.3*ter.")
 @options.output
-@click.option("--epochs", type=options.POSITIVE, metavar="N", default=DEFAULTS.epochs, help="Passes over the list.")
-@click.option("--cap", type=click.FloatRange(0, min_open=True), default=DEFAULTS.cap, help="The largest step.")
-@click.option("--decay", type=click.FloatRange(0, 1), default=DEFAULTS.decay, help="Of the background corpus.")
+@click.option("-J", "--epochs", default=DEFAULTS.epochs, help="Passes over the list.", **count)
+@click.option("-C", "--cap", type=click.FloatRange(0, min_open=True), default=DEFAULTS.cap, help="The largest step.")
+@click.option("-D", "--decay", type=click.FloatRange(0, 1), default=DEFAULTS.decay, help="Of the background corpus.")
 @click.option("--shuffle/--no-shuffle", default=True, help="Visit sentences in a new order each epoch.")
+@click.option("--model-bg", "model_background", is_flag=True, help="Build the background from the model's choices.")
+@click.option("--safe-hope", is_flag=True, help="Keep model scores from swamping the choice of hope.")
+@click.option("--runs", default=DEFAULTS.runs, help="Average the weights from this many seeds.", **count)
+@click.option("--freeze", multiple=True, metavar="NAME", help="Keep these weights; * is a wildcard. May repeat.")
 @click.option("--allow-worse", is_flag=True, help="Return the best epoch even if the given weights beat it.")
-@click.option("--rounds", type=options.POSITIVE, metavar="N", default=ROUNDS, help="The most times to decode.")
+@click.option("--rounds", default=ROUNDS, help="The most times to decode.", **count)
+@click.option("--callback", metavar="MODULE:FUNCTION", callback=_function, help="Gets the history after each round.")
+@click.option("--plot", metavar="FILE", help="Draw the curve and the weights: a .png, .svg or .pdf.")
 @options.search
+@options.parser()
 @options.seed
 @options.tree_format
+@options.list_format
 @reference_format
 @options.threads
-def tune(nbest: str | None, decode: bool, rounds: int, **rest: Any) -> None:
+def tune(nbest: str | None, decode: bool, command: str | None, plot: str | None, **rest: Any) -> None:
     """Tune a configuration's weights by MIRA.
 
     \b
@@ -44,18 +66,47 @@ def tune(nbest: str | None, decode: bool, rounds: int, **rest: Any) -> None:
     """
     settings = tuning.MiraSettings(**{name: rest.pop(name) for name in asdict(DEFAULTS)})
     search = {name: rest.pop(name) for name in ("insertion", "positions", "least_probability", "beam")}
-    if nbest and not decode and all(value is None for value in search.values()):
-        tuning.tune(nbest=nbest, settings=settings, **rest)
-    elif decode and rest["source"] and not nbest:
-        tuning.tune_decoder(rounds=rounds, settings=settings, search=search, **rest)
+    by_round = {name: rest.pop(name) for name in ("rounds", "callback")}
+    if sum(map(bool, [nbest, decode, command])) != 1 or (decode and not rest["source"]):
+        raise click.UsageError("Give either --nbest, or --decode with --source, or --command.")
+    if (nbest and by_round["callback"]) or not (decode or all(value is None for value in search.values())):
+        raise click.UsageError("Search options need --decode, and --callback needs --decode or --command.")
+    metric = rest["metric"] = tuning.parse_metric(rest["metric"])
+    if plot:
+        check_plot(plot)
+        check_output(plot, [rest["config"], rest["output"], rest["source"], nbest, *rest["reference"]])
+    if nbest:
+        tuned = tuning.tune(nbest=nbest, settings=settings, **rest)
+        step, curve, weights = "epoch", [tuned.result.start_score, *tuned.result.curve], tuned.weights
     else:
-        raise click.UsageError("Give either --nbest, or --decode with --source and any search options.")
+        if command:
+            history = tuning.tune_external(decoder=command, settings=settings, **by_round, **rest)
+        else:
+            del rest["list_format"]
+            history = tuning.tune_decoder(settings=settings, search=search, **by_round, **rest)
+        step, curve, weights = "rounds of tuning", history.scores, history.best
+    if plot:
+        plot_tuning(plot, step, metric.goal, curve, weights)
+
+
+def _cell(row: dict[str, Any], name: str) -> str | None:
+    if row[name] is None:
+        return None
+    text = f"{row[name]:.2f}" + (f"%, {row['agreement_errors']} sentences" if name == "agreement" else "")
+    text += " ({:.2f} to {:.2f})".format(*span) if (span := row.get(f"{name}_interval")) else ""
+    return text + (f" p={p:.3f}" if (p := row.get(f"{name}_p")) else "")
 
 
 @click.command()
 @reference
 @click.argument("candidates", metavar="CANDIDATE...", nargs=-1, required=True)
-@click.option("--metrics", help="Comma-separated.  [default: bleu, and hwcm where there are trees]")
+@click.option("--metrics", help=f"Comma-separated: {METRICS}.  [default: bleu, and hwcm where there are trees]")
+@click.option("--bootstrap", is_flag=True, help="Add 95% intervals, and p against the first candidate.")
+@click.option("--samples", default=SAMPLES, help="Of the bootstrap.", **count)
+@options.seed
+@click.option("--report", metavar="FILE", help="Also write an HTML page with the sentences that changed most.")
+@click.option("-m", "--model", metavar="MODEL", help="A language model whose surprisal shades the report's words.")
+@options.parser()
 @options.as_json
 @options.any_format
 @reference_format
@@ -63,10 +114,13 @@ def evaluate(metrics: str | None, as_json: bool, **rest: Any) -> None:
     """Score translations: trees, text, or the first lines of an n-best list.
 
     \b
-    Example: featurefn evaluate --reference test.de.conllu test.nbest reranked.nbest
+    Example: featurefn evaluate --reference test.de.conllu test.nbest reranked.nbest --bootstrap
     """
     rows = tuning.evaluate(metrics=metrics.split(",") if metrics else None, **rest)
     if as_json:
         options.print_json(rows)
-    else:
-        click.echo(options.table(rows, {key: "" if key == "file" else ".2f" for key in rows[0]}))
+        return
+    signatures = rows[0]["signatures"]
+    cells = [{"file": row["file"]} | {name: _cell(row, name) for name in signatures} for row in rows]
+    click.echo(options.table(cells, dict.fromkeys(cells[0], "")))
+    click.echo("\n".join(["", *(f"{name}: {signature}" for name, signature in signatures.items())]))

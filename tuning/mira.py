@@ -1,14 +1,15 @@
 """Batch hope/fear MIRA, as in Moses's kbmira."""
 
 import logging
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from cython_ext.mira import Mira
+from cython_ext.mira import Formula, Mira
 from cython_ext.rows import distinct
 from featurefn.arrays import Array, Doubles, Flags, Ints, argmax_ragged, join_offsets, offsets_of, owners
 from featurefn.features.model import model_scores
@@ -16,6 +17,8 @@ from featurefn.features.sparse import Sparse
 from tuning.metrics import Metric
 
 log = logging.getLogger(__name__)
+
+USUAL = 0.25, 16  # how much features differ between the candidates of a sentence
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class MiraSettings:
     decay: float = 0.999  # of the background statistics: kbmira's D
     shuffle: bool = True
     seed: int = 1
+    runs: int = 1  # with this many seeds, whose weights are averaged
+    model_background: bool = False  # the background follows the model's choices, not the hopes: kbmira's model-bg
+    safe_hope: bool = False  # model scores may not swamp the gains when a hope is chosen
+    freeze: tuple[str, ...] = ()  # names of features, or patterns such as Words0_*, whose weights stay
     allow_worse: bool = False  # as in kbmira, do not let the starting weights compete
 
 
@@ -84,8 +91,40 @@ class TuningResult:
     weights: Doubles
     score: float  # of these weights on the tuning set, from 0 to 100
     start_score: float
-    epoch: int  # that gave them; 0 if they are the starting weights
     curve: list[float]  # the score after each epoch
+
+
+def _spreads(differences: Doubles, columns: Ints, width: int) -> Doubles:
+    """Each column's root mean square, over its entries that are not 0."""
+    counts = np.bincount(columns, differences != 0, width)
+    return np.asarray(np.sqrt(np.bincount(columns, differences**2, width) / counts.clip(1)))
+
+
+def _rescaled(pool: Candidates, n_weights: int) -> tuple[Candidates, Doubles]:
+    """MIRA takes one size of step for all features, so one that varies far more or less than usual would swamp the
+    others or never move. Such features are brought to a usual spread. Returns the factors too."""
+    (n, width), sparse = pool.dense.shape, pool.sparse
+    relative = pool.dense - pool.dense[pool.offsets[:-1]].repeat(np.diff(pool.offsets), axis=0)
+    columns = np.concatenate([np.tile(np.arange(width, dtype=np.int32), n), width + sparse.columns])
+    spreads = _spreads(np.concatenate([relative.ravel(), sparse.values]), columns, n_weights)
+    is_usual = (spreads == 0) | ((USUAL[0] <= spreads) & (spreads <= USUAL[1]))
+    factors = np.where(is_usual, 1, math.sqrt(USUAL[0] * USUAL[1]) / spreads.clip(1e-300))
+    dense = np.where(is_usual[:width] & (spreads[:width] > 0), pool.dense, relative * factors[:width])
+    return replace(
+        pool, dense=dense, sparse=sparse._replace(values=sparse.values * factors[width:][sparse.columns])
+    ), factors
+
+
+def _run(optimiser: Mira, n: int, settings: MiraSettings, seed: int) -> tuple[Doubles, list[float]]:
+    """The averaged weights of the earliest best epoch, and each epoch's score."""
+    random, order, curve = np.random.default_rng(seed), np.arange(n, dtype=np.int32), list[float]()
+    for _ in range(settings.epochs):
+        weights = optimiser.epoch(random.permutation(order) if settings.shuffle else order)
+        score = 100 * optimiser.evaluate(weights)
+        if not curve or score > max(curve):
+            best = weights
+        curve.append(score)
+    return best, curve
 
 
 def mira(
@@ -95,30 +134,24 @@ def mira(
     settings: MiraSettings | None = None,
     tuneable: Flags | None = None,
 ) -> TuningResult:
-    """The averaged weights of the earliest best epoch, or `start` if none beats it.
+    """The averaged weights of the earliest best epoch, or `start` if they do not beat it.
 
-    Weights are those of the dense columns, then those of the sparse ones. `tuneable` marks the dense columns
-    that may change. If all may, new weights are scaled so that the dense ones have an L1 norm of 1.
+    Weights are those of the dense columns, then those of the sparse ones. `tuneable` marks those that may change.
+    If all may, new weights are scaled so that the dense ones have an L1 norm of 1.
     """
-    settings, pool, width = settings or MiraSettings(), candidates.distinct, candidates.dense.shape[1]
-    free = np.ones(len(start), bool)
-    free[:width] = True if tuneable is None else tuneable
-    statistics = np.ascontiguousarray(pool.statistics, np.float64)
-    optimiser = Mira(
-        metric.formula, pool.offsets, pool.dense, pool.sparse, statistics, start, free, settings.cap, settings.decay
-    )
-    random, order = np.random.default_rng(settings.seed), np.arange(len(pool.offsets) - 1, dtype=np.int32)
-    best, epoch, curve = start, 0, []
-    for number in range(1, settings.epochs + 1):
-        weights = optimiser.epoch(random.permutation(order) if settings.shuffle else order)
-        curve.append(100 * optimiser.evaluate(weights))
-        if not epoch or curve[-1] > curve[epoch - 1]:
-            best, epoch = weights, number
-    if free.all() and (norm := np.abs(best[:width]).sum()):
-        best = best / norm
-    start_score, score = (float(metric.score(pool.chosen_statistics(weights))) for weights in (start, best))
+    settings, width = settings or MiraSettings(), candidates.dense.shape[1]
+    free = np.ones(len(start), bool) if tuneable is None else tuneable
+    pool, factors = _rescaled(candidates.distinct, len(start))
+    statistics, found, curves = np.ascontiguousarray(pool.statistics, np.float64), [], []
+    for seed in range(settings.seed, settings.seed + settings.runs):
+        arrays = pool.offsets, pool.dense, pool.sparse, statistics, start / factors, free
+        weights, curve = _run(Mira(Formula(metric.terms), *arrays, settings), len(pool.offsets) - 1, settings, seed)
+        found.append(weights / ((free.all() and np.abs(weights[:width]).sum()) or 1))
+        curves.append(curve)
+    best, curve = np.where(free, np.mean(found, axis=0) * factors, start), np.mean(curves, axis=0).tolist()
+    start_score, score = (float(metric.objective(candidates.chosen_statistics(weights))) for weights in (start, best))
     if score <= start_score and not settings.allow_worse:
-        log.info("%s: no epoch beat the given weights' %.2f, so they stay", metric.name, start_score)
-        return TuningResult(start, start_score, start_score, 0, curve)
-    log.info("%s: %.2f with the given weights, %.2f after epoch %d", metric.name, start_score, score, epoch)
-    return TuningResult(best, score, start_score, epoch, curve)
+        log.info("%s: tuning did not beat the given weights' %.2f, so they stay", metric.goal, start_score)
+        return TuningResult(start, start_score, start_score, curve)
+    log.info("%s: %.2f with the given weights, %.2f with the new ones", metric.goal, start_score, score)
+    return TuningResult(best, score, start_score, curve)

@@ -1,32 +1,29 @@
-"""Tuning with the decoder: decode, merge the lists, run MIRA, and again."""
+"""Tuning with a decoder: decode, merge the lists, run MIRA, and again."""
 
 import hashlib
 import logging
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from featurefn.arrays import Array, Doubles, offsets_of
-from featurefn.config import read_config
-from featurefn.decoder import Decoder
-from featurefn.features.registry import path_options
+from featurefn.arrays import Array
+from featurefn.config import Config
+from featurefn.features.model import LinearModel
+from featurefn.features.registry import is_available, path_options
 from featurefn.features.sparse import Sparse
-from featurefn.files import PathLike, check_output, write_lines
+from featurefn.files import PathLike, write_lines
 from featurefn.modelfile import ModelFile, open_model
-from featurefn.progress import progress
 from featurefn.schedule import Run, resumable
 from featurefn.symbols import Symbols
-from featurefn.trees import Trees, read_trees
-from tuning.metrics import Metric, References, parse_metric
+from tuning.metrics import Metric
 from tuning.mira import Candidates, MiraSettings, mira
-from tuning.tuner import moved_paths
+from tuning.references import References
 
 log = logging.getLogger(__name__)
 
 ROUNDS = 8
-NBEST = 100
 
 Weights = dict[str, list[float]]
 
@@ -70,80 +67,68 @@ class History:
         log.info("resuming from %s after round %d", path, len(self.scores))
 
 
-def decode_candidates(
-    decoder: Decoder, source: Trees, metric: Metric, references: References, names: Symbols, n: int, threads: int | None
-) -> Candidates:
-    """The decoder's lists, with their statistics. Read the references with the symbols of its table."""
-    parts = []
-    for number, decoded in enumerate(progress(decoder.decode(source, n, threads), "decoding", len(source))):
-        batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
-        sparse = Sparse.of(decoded.sparse, names)
-        parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, metric.statistics(batch, references)))
-    return Candidates.join(parts)
+Callback = Callable[[History], object]
 
 
-def _run_key(decoder: Decoder, source: Trees, references: References, *settings: object) -> str:
-    config = decoder.model.config
-    files = [
-        (line.folder / line.options[key]).stat() for line in config.features.values() for key in path_options(line)
-    ]
-    described = config.lines, decoder.settings, settings, [(file.st_size, file.st_mtime_ns) for file in files]
-    texts = [*source.tokens(), *references.text.tokens(), source.heads.tolist()]
-    return hashlib.blake2b(repr((described, texts)).encode(), digest_size=16).hexdigest()
+@dataclass(frozen=True)
+class Decoding:
+    """One round's lists."""
+
+    candidates: Candidates  # their sparse columns are ids of the history's names
+    model: LinearModel
+    ranked: bool  # whether each list's first candidate is the best by all features
 
 
-def tune_decoder(
-    config: PathLike,
-    source: PathLike,
-    reference: PathLike,
+def run_key(config: Config, references: References, *settings: object) -> str:
+    """Equal for two runs that would decode the same lists, as far as we can see."""
+    ours = [line for line in config.features.values() if is_available(line.type)]
+    files = [line.folder / line.options[key] for line in ours for key in path_options(line)]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
+    texts = [list(each.text.tokens()) for each in references.each]
+    return hashlib.blake2b(repr((config.lines, stamps, texts, settings)).encode(), digest_size=16).hexdigest()
+
+
+def run_rounds(
+    decode: Callable[[History], Decoding],
+    config: Config,
     output: PathLike,
-    *,
-    metric: str = "bleu",
-    rounds: int = ROUNDS,
-    settings: MiraSettings | None = None,
-    search: dict[str, Any] | None = None,
-    format: str | None = None,
-    reference_format: str | None = None,
-    threads: int | None = None,
+    moved: Mapping[str, Mapping[str, str]],
+    key: str,
+    metric: Metric,
+    rounds: int,
+    settings: MiraSettings,
+    callback: Callback | None,
 ) -> History:
-    """Writes the configuration with the weights that decoded the tuning set best, the given ones included.
-
-    `search` overrides the system's `SearchSettings`. An interrupted run resumes after its last whole round.
-    """
-    check_output(output, [config, source, reference])
-    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
-    moved, decoder, trees = moved_paths(given, output), Decoder(given, **search or {}), read_trees(source, format)
-    references = References.read(reference, reference_format, objective.needs_trees, decoder.table.symbols)
-    references.check_count(source, len(trees))
-    history, model, key = (
-        History([decoder.weights]),
-        decoder.model,
-        _run_key(decoder, trees, references, metric, settings),
-    )
+    """Writes the configuration with the weights that decoded best. `decode` uses the history's last weights."""
+    history = History([{name: list(line.values) for name, line in config.weights.items()}])
     with resumable(output, Run()) as run:
         checkpoint = run.checkpoints and run.checkpoints / "tuning.checkpoint"
         if checkpoint and checkpoint.exists():
-            history.resume(checkpoint, key)
+            history.resume(checkpoint, f"{key} {settings}")
         # Weights that have been decoded would only bring the same lists again.
         while len(history.scores) < rounds and history.weights[-1] not in history.weights[:-1]:
-            decoder.weights = history.weights[-1]
-            found = decode_candidates(decoder, trees, objective, references, history.names, NBEST, threads)
-            history.scores.append(float(objective.score(found.statistics[found.offsets[:-1]].sum(axis=0))))
-            history.pool = history.pool.merged(found) if history.pool else found
+            found = decode(history)
+            new, model, names = found.candidates, found.model, history.names
+            history.weights[-1] = model.given | history.weights[-1]
+            start, free = model.weights(names, history.weights[-1]), model.tuneable(names, settings.freeze)
+            best = new.statistics[new.offsets[:-1]].sum(axis=0) if found.ranked else new.chosen_statistics(start)
+            history.scores.append(float(metric.objective(best)))
+            history.pool, number = history.pool.merged(new) if history.pool else new, len(history.scores)
             log.info(
                 "round %d: decoded %s %.2f; %d candidates",
-                len(history.scores),
-                objective.name,
+                number,
+                metric.goal,
                 history.scores[-1],
                 len(history.pool.dense),
             )
-            start: Doubles = model.weights(history.names, decoder.weights)
             # The next decode is the judge, so MIRA moves on even where it cannot beat these weights on the lists.
-            this_round = replace(settings, seed=1000 * settings.seed + len(history.scores), allow_worse=True)
-            result = mira(history.pool, objective, start, this_round, model.tuneable)
-            history.weights.append(decoder.weights | model.named(result.weights, history.names))
+            this_round = replace(settings, seed=1000 * settings.seed + number * settings.runs, allow_worse=True)
+            result = mira(history.pool, metric, start, this_round, free)
+            history.weights.append(history.weights[-1] | model.named(result.weights, names))
             if checkpoint:
-                history.save(checkpoint, key)
+                history.save(checkpoint, f"{key} {settings}")
+            if callback and callback(history):
+                break
         log.info("keeping the weights of round %d", np.argmax(history.scores) + 1)
-        write_lines(output, given.render(history.best, moved))
+        write_lines(output, config.render(history.best, moved))
     return history

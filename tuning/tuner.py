@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from featurefn.config import Config, read_config
 from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.registry import is_available, path_options
-from featurefn.files import PathLike, check_output, write_lines
+from featurefn.files import PathLike, as_paths, check_output, write_lines
 from featurefn.nbest import ListModel
 from featurefn.symbols import Symbols
+from featurefn.text import Parser
 from featurefn.trees import Trees, read_trees
-from tuning.metrics import Metric, References, parse_metric
+from tuning.metrics import Metric, parse_metric
 from tuning.mira import Candidates, MiraSettings, TuningResult, mira
+from tuning.references import References
 
 
 @dataclass(frozen=True)
@@ -65,25 +67,28 @@ def read_candidates(
 def tune(
     config: PathLike,
     nbest: PathLike,
-    reference: PathLike,
+    reference: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
     source: PathLike | None = None,
-    metric: str = "bleu",
+    metric: str | Metric = "bleu",
     settings: MiraSettings | None = None,
+    parser: Parser | None = None,
     format: str | None = None,
+    list_format: str | None = None,
     reference_format: str | None = None,
     threads: int | None = None,
 ) -> Tuned:
     """Tunes the configuration's weights on a list, and writes it with the new ones to `output`."""
-    check_output(output, [config, nbest, reference, source])
-    objective, given = parse_metric(metric), read_config(config)
-    references = References.read(reference, reference_format, objective.needs_trees)
+    check_output(output, [config, nbest, *as_paths(reference), source])
+    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
+    references = References.read(reference, reference_format, objective.needs_trees, parser=parser)
     sources = None if source is None else read_trees(source, format)
-    model = ListModel(given, nbest, threads)
+    model = ListModel(given, nbest, threads, list_format, parser)
     moved = moved_paths(given, output, model.kept)
+    model.tuneable(Symbols(), settings.freeze)  # refuses a misspelt name before the list is read
     candidates, names = read_candidates(model, objective, references, sources)
-    result = mira(candidates, objective, model.weights(names), settings, model.tuneable)
+    result = mira(candidates, objective, model.weights(names), settings, model.tuneable(names, settings.freeze))
     weights = model.named(result.weights, names)
     write_lines(output, given.render(weights, moved))
     return Tuned(weights, result)

@@ -11,9 +11,8 @@ from featurefn.decoder import Decoder
 from featurefn.decoder.output import nbest_lines
 from featurefn.files import check_output, write_aside
 from featurefn.progress import progress
-from featurefn.trees import stream_trees, to_brackets, to_conllu
-
-WRITERS = {"text": lambda trees: map(" ".join, trees.tokens()), "conllu": to_conllu, "brackets": to_brackets}
+from featurefn.trees import stream_trees
+from featurefn.trees.writers import Writer
 
 
 @click.command()
@@ -21,7 +20,7 @@ WRITERS = {"text": lambda trees: map(" ".join, trees.tokens()), "conllu": to_con
 @click.argument("trees", default="-")
 @options.search
 @click.option("--n-best-list", type=(str, options.POSITIVE), metavar="FILE N", help="Also write the N best, for Moses.")
-@click.option("--to", type=click.Choice(list(WRITERS)), default="text", help="The form of the translations.")
+@options.writer("text")
 @options.output
 @options.tree_format
 @options.threads
@@ -29,7 +28,7 @@ def decode(
     config: str,
     trees: str,
     n_best_list: tuple[str, int] | None,
-    to: str,
+    writer: Writer,
     output: str,
     format: str | None,
     threads: int | None,
@@ -51,6 +50,6 @@ def decode(
         list_file = files.enter_context(write_aside(lists)) if lists else None
         for number, decoded in enumerate(progress(results, "decoding")):
             if best_file:
-                best_file.writelines(f"{line}\n".encode() for line in WRITERS[to](decoded.translations.take([0]).trees))
+                best_file.writelines(f"{line}\n".encode() for line in writer(decoded.translations.text.take([0])))
             if list_file:
                 list_file.writelines(f"{line}\n".encode() for line in nbest_lines(number, decoded, decoder.model))

@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from string import digits
 
 import numpy as np
@@ -46,7 +47,7 @@ class LinearModel:
         free: list[bool] = []
         for name, width in (self.kept | {name: len(f.names) for name, f in self.computed.items()}).items():
             free += self._add_columns(name, width)
-        self.tuneable: Flags = np.array(free, bool)
+        self._free = free
         self.needs = frozenset[str]().union(*(feature.needs for feature in self.computed.values()))
 
     def _check_weight_names(self) -> None:
@@ -79,6 +80,17 @@ class LinearModel:
         given = self.given if named is None else named
         dense = [np.array(given.get(name, ()), float)[columns] for name, columns in self.columns.items()]
         return np.concatenate([*dense, [given[name][0] if name in given else 0.0 for name in names.strings]])
+
+    def tuneable(self, names: Symbols, frozen: Sequence[str] = ()) -> Flags:
+        """Which of the `weights` may change. `frozen` are names or glob patterns."""
+        owners = [*(name for name, columns in self.columns.items() for _ in columns), *names.strings]
+        free = np.array(self._free + [True] * len(names), bool)
+        for pattern in frozen:
+            matched = np.array([fnmatchcase(name, pattern) or name == pattern for name in owners], bool)
+            if not (matched.any() or is_sparse(pattern)):
+                raise InputError(f"no feature to freeze is named {pattern}; use: {', '.join(self.columns)}")
+            free &= ~matched
+        return free
 
     def named(self, weights: Doubles, names: Symbols) -> dict[str, list[float]]:
         """The inverse of `weights`. A sparse weight of 0 is left out, unless the configuration has it."""

@@ -47,7 +47,7 @@ class Feature:
     """One per dense score. Log-probabilities are natural logs."""
 
     needs: Set[str] = frozenset()
-    """Which of "trees", "links" and "source" it reads. Links come with the source."""
+    """Which of "trees", "links" and "source" it reads. With the source come the links, if there are any."""
 
     def score(self, batch: Translations) -> Array:
         """[len(batch), len(names)]"""

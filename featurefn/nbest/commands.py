@@ -1,5 +1,7 @@
 """`featurefn rescore`"""
 
+from typing import Any
+
 import click
 
 from featurefn import nbest, options
@@ -13,14 +15,14 @@ from featurefn.files import check_output, write_lines
 @click.option("--best", is_flag=True, help="Print only each sentence's winning text.")
 @options.output
 @options.tree_format
+@options.list_format
+@options.parser()
 @options.threads
-def rescore(
-    config: str, lists: str, source: str | None, best: bool, output: str, format: str | None, threads: int | None
-) -> None:
+def rescore(config: str, lists: str, source: str | None, output: str, **rest: Any) -> None:
     """Add features to an n-best list and sort it again.
 
     \b
     Example: featurefn rescore -f tuned.ini test.nbest --source test.en.conllu --best
     """
     check_output(output, [config, lists, source])
-    write_lines(output, nbest.rescore(config, lists, source, best=best, format=format, threads=threads))
+    write_lines(output, nbest.rescore(config, lists, source, **rest))

@@ -1,7 +1,7 @@
 """Reading Moses n-best lists."""
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -13,7 +13,10 @@ from featurefn.errors import InputError
 from featurefn.features import Translations
 from featurefn.features.sparse import Sparse
 from featurefn.files import Block, PathLike, TextFile
+from featurefn.formats import LIST_FORMATS, detect_format
+from featurefn.nbest.foreign import as_moses
 from featurefn.symbols import Symbols
+from featurefn.text import Parser
 from featurefn.trees import Links, Sentences, Trees
 
 
@@ -75,18 +78,35 @@ def _word_links(links: Links, source_lengths: Ints, lengths: Ints, has_start: Fl
     return links
 
 
-def scan_lists(file: TextFile, needs: Set[str], source: Trees | None, symbols: Symbols) -> Iterator[NBest]:
+def with_parses(batch: Translations, parser: Parser) -> Translations:
+    """The batch with the parser's tokens and trees for the translations that have words and no tree."""
+    assert batch.trees is not None
+    bare = np.flatnonzero((batch.trees.lengths == 0) & (batch.text.lengths > 0))
+    parsed, rows = parser.parse(batch.text.take(bare)), np.arange(len(batch))
+    if len(bare) == np.count_nonzero(batch.text.lengths):  # so that the morphology stays
+        trees = parser.parse(batch.text)
+        return replace(batch, text=trees.plain, trees=trees)
+    rows[bare] = len(batch) + np.arange(len(bare))
+    text, trees = Sentences.join([batch.text, parsed.plain]), Trees.join([batch.trees, parsed])
+    return replace(batch, text=text.take(rows), trees=trees.take(rows))
+
+
+def scan_lists(
+    file: TextFile, needs: Set[str], source: Trees | None, symbols: Symbols, parser: Parser | None = None
+) -> Iterator[NBest]:
+    """A Moses list in batches. Under the need "any trees", a candidate with no tree gets one with no words."""
     if source is None and needs & {"source", "links"}:
         raise InputError("a feature reads the source sentences; give their trees with --source")
     names = Symbols()
     interners = Interner(symbols.add_escaped), Interner(names.add)
     columns, last_id = None, -1
+    with_trees = bool(needs & {"trees", "any trees"} or parser)
     for block in file.blocks(_last_sentence_start):
         if block.data.isspace():
             continue
         with block.located():
             found, words, scores, trees, links = scan_nbest(
-                block.data, *interners, columns, "trees" in needs, "links" in needs
+                block.data, *interners, columns, with_trees, bool(needs & {"source", "links"})
             )
         ids, lines, columns = found["ids"], _Lines(block, found["numbers"]), scores["layout"]
         steps = np.diff(ids, prepend=last_id)
@@ -101,19 +121,24 @@ def scan_lists(file: TextFile, needs: Set[str], source: Trees | None, symbols: S
         if sum(layout.values()) != len(columns):
             raise lines.error(0, "a dense feature appears twice; give each its own name")
 
-        text, parsed, aligned = Sentences(symbols=symbols, **words), None, None
-        if "trees" in needs:
-            lines.refuse(
-                ~found["has_tree"] & (text.lengths > 0), "this candidate has no tree; decode with -n-best-trees"
-            )
-            parsed = Trees(symbols=symbols, **trees)
-        if source is not None and "links" in needs:
-            message = "this candidate has no links; decode with -print-alignment-info-in-n-best"
-            lines.refuse(~found["has_links"] & (text.lengths > 0), message)
-            lengths = text.lengths if parsed is None else parsed.lengths
+        text = Sentences(symbols=symbols, **words)
+        batch = Translations(text, ids, Trees(symbols=symbols, **trees) if with_trees else None, None, source)
+        has_words, has_links = text.lengths > 0, found["has_links"]
+        if parser:
+            batch = with_parses(batch, parser)
+            has_links = has_links & (found["has_tree"] | (parser.tokenizer == "none"))  # they count the list's tokens
+        elif "trees" in needs:
+            message = "this candidate has no tree; decode with -n-best-trees, or give --parser"
+            lines.refuse(~found["has_tree"] & has_words, message)
+        if "links" in needs:
+            message = "this candidate has no links; decode with -print-alignment-info-in-n-best, and keep its tokens"
+            lines.refuse(~has_links & has_words, message)
+        if source is not None and needs & {"source", "links"} and (has_links | ~has_words).all():
+            lengths = (text if batch.trees is None else batch.trees).lengths
             aligned = _word_links(Links(**links), source.lengths[ids], lengths, found["has_start"], lines)
+            batch = replace(batch, links=aligned)
         yield NBest(
-            Translations(text, ids, parsed, aligned, source),
+            batch,
             np.append(np.flatnonzero(steps), len(ids)).astype(np.int32),
             layout,
             scores["dense"],
@@ -135,6 +160,14 @@ def first_layout(file: TextFile) -> dict[str, int]:
     return next(scan_lists(file.start(), frozenset(), None, Symbols())).layout
 
 
-def stream_nbest(path: PathLike, needs: Set[str] = frozenset(), source: Trees | None = None) -> Iterator[NBest]:
+def stream_nbest(
+    path: PathLike,
+    needs: Set[str] = frozenset(),
+    source: Trees | None = None,
+    *,
+    format: str | None = None,
+    parser: Parser | None = None,
+) -> Iterator[NBest]:
     """A list in batches of whole sentences. Trees and links are read, and required, if `needs` names them."""
-    return scan_lists(TextFile(path), needs, source, Symbols())
+    file = TextFile(path)
+    return scan_lists(as_moses(file, detect_format(file, format, LIST_FORMATS)), needs, source, Symbols(), parser)

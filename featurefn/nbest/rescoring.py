@@ -9,7 +9,9 @@ from featurefn.config import read_config
 from featurefn.features.model import model_scores
 from featurefn.features.sparse import spell_sparse
 from featurefn.files import PathLike
+from featurefn.nbest.foreign import restore_bars
 from featurefn.nbest.model import ListModel
+from featurefn.text import Parser
 from featurefn.trees import read_trees
 
 
@@ -20,13 +22,16 @@ def rescore(
     *,
     best: bool = False,
     format: str | None = None,
+    list_format: str | None = None,
+    parser: Parser | None = None,
     threads: int | None = None,
 ) -> Iterator[str]:
     """The list's lines with the configuration's features added, new totals, and each sentence sorted anew.
 
     With `best`, each sentence's winning text instead, as the list spells it. `format` is that of `source`.
+    A `parser` gives trees to candidates that have none.
     """
-    model = ListModel(read_config(config), nbest, threads)
+    model = ListModel(read_config(config), nbest, threads, list_format, parser)
     added = "".join(
         f" {name.replace('%', '%%')}={' %.7g' * len(model.columns[name])}"
         for name, f in model.computed.items()
@@ -38,7 +43,8 @@ def rescore(
         totals = model_scores(scored.dense, scored.sparse, model.weights(lists.names))
         if best:
             spans = lists.spans[argmax_ragged(lists.offsets, totals), 1:3]
-            yield from (data[start:end].decode() for start, end in spans.tolist())
+            texts = (data[start:end].decode() for start, end in spans.tolist())
+            yield from texts if model.format == "nbest" else map(restore_bars, texts)
             continue
         order = np.lexsort((-totals, lists.translations.sentences))
         values = np.column_stack([scored.dense[:, lists.dense.shape[1] :], totals])[order]

@@ -3,7 +3,7 @@
 from featurefn.trees.columns import Links, Sentences, Trees
 from featurefn.trees.parallel import ParallelTrees, read_links, read_parallel
 from featurefn.trees.readers import parse_brackets, read_text, read_trees, stream_trees
-from featurefn.trees.writers import to_brackets, to_conllu
+from featurefn.trees.writers import to_brackets, to_conllu, to_xml
 
 __all__ = [
     "Links",
@@ -18,4 +18,5 @@ __all__ = [
     "stream_trees",
     "to_brackets",
     "to_conllu",
+    "to_xml",
 ]

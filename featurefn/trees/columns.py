@@ -13,6 +13,8 @@ from featurefn.symbols import Symbols
 
 ROOT_LABEL = "sent"
 
+_NO_MORPHOLOGY = dict.fromkeys(["lemmas", "feats", "upos"])
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -157,10 +159,11 @@ class Trees(Sentences):
     group_parents: Ints
     lemmas: Ints | None = None
     feats: Ints | None = None
+    upos: Ints | None = None
     lifted: bool = field(default=False, init=False)  # known to be projective
 
     _COLUMNS: ClassVar = {
-        "offsets": ("words", "tags", "labels", "heads", "groups", "lemmas", "feats"),
+        "offsets": ("words", "tags", "labels", "heads", "groups", "lemmas", "feats", "upos"),
         "group_offsets": ("group_labels", "group_parents"),
     }
 
@@ -179,7 +182,7 @@ class Trees(Sentences):
         """Other trees over these symbols, from columns that are known to be sound and projective. Their roots go
         under `sent` if they are `rooted`."""
         groups = _top_groups(self.symbols, offsets, heads, rooted)
-        return self.unchecked(offsets=offsets, heads=heads, lemmas=None, feats=None, lifted=True, **groups, **columns)
+        return self.unchecked(offsets=offsets, heads=heads, lifted=True, **_NO_MORPHOLOGY, **groups, **columns)
 
     @property
     def has_node(self) -> Flags:

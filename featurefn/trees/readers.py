@@ -11,7 +11,7 @@ from cython_ext.nested import scan_nested
 from cython_ext.shape import find_fault
 from cython_ext.tokens import Interner, scan_text
 from featurefn.errors import InputError
-from featurefn.files import Block, PathLike, TextFile
+from featurefn.files import Block, PathLike, TextFile, as_paths
 from featurefn.formats import TREE_FORMATS, detect_format
 from featurefn.symbols import Symbols
 from featurefn.trees.columns import Sentences, Trees
@@ -48,7 +48,7 @@ def scan_trees(file: TextFile, format: str, symbols: Symbols, morphology: bool =
         with block.located():
             trees = Trees(symbols=symbols, **scan_nested(block.data, interner, format == "xml"))
         unset = np.zeros_like(trees.words)
-        yield replace(trees, lemmas=unset, feats=unset) if morphology else trees
+        yield replace(trees, lemmas=unset, feats=unset, upos=unset) if morphology else trees
 
 
 def scan_sentences(file: TextFile, symbols: Symbols) -> Iterator[Sentences]:
@@ -63,7 +63,7 @@ def stream_trees(
     """The trees of a file in batches, which share their symbols.
 
     `format` is "conll" (-U or -X), "xml" or "brackets"; by default the content tells. With `morphology`,
-    the `lemmas` and `feats` columns are filled too.
+    the `lemmas`, `feats` and `upos` columns are filled too.
     """
     file = TextFile(path)
     return scan_trees(file, detect_format(file, format, TREE_FORMATS), symbols or Symbols(), morphology)
@@ -80,7 +80,7 @@ def read_trees(
     symbols = symbols or Symbols()
     parts = [
         trees
-        for path in (paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths])
+        for path in as_paths(paths)
         for trees in stream_trees(path, format, symbols=symbols, morphology=morphology)
     ]
     return Trees.join(parts or [parse_brackets("", symbols)])

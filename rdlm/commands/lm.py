@@ -9,7 +9,6 @@ import rdlm as api
 from featurefn import options
 from featurefn.errors import InputError
 from featurefn.files import check_output
-from featurefn.formats import TREE_FORMATS
 from featurefn.lm.arpa import write_arpa
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.lm.ngram import NGramModel
@@ -18,7 +17,6 @@ from rdlm.commands.shared import context_options, read_parsed, recipe_options, t
 
 text_files = click.argument("files", metavar="TEXT...", nargs=-1, required=True)
 tree_files = click.argument("files", metavar="TREES...", nargs=-1, required=True)
-text_format = click.option("--format", type=click.Choice([*TREE_FORMATS, "text"]), help="[default: by content]")
 order_option = click.option("--order", type=options.POSITIVE, metavar="N", default=5, help="The longest n-gram.")
 
 
@@ -32,7 +30,7 @@ def lm() -> None:
 @options.model_output
 @order_option
 @click.option("--binary", is_flag=True, help="Write a model file, which loads at once, instead of ARPA.")
-@text_format
+@options.text_format
 def kneser_ney(files: tuple[str, ...], output: str, order: int, binary: bool, format: str | None) -> None:
     """Estimate a modified Kneser-Ney model from text or trees.
 
@@ -48,7 +46,7 @@ def kneser_ney(files: tuple[str, ...], output: str, order: int, binary: bool, fo
 @text_files
 @recipe_options
 @order_option
-@text_format
+@options.text_format
 def neural(order: int, **rest: Any) -> None:
     """Train a neural n-gram model on text or trees.
 

@@ -29,6 +29,7 @@ def perplexity_table(rows: list[dict[str, Any]]) -> str:
 @click.option("--surprisal", type=click.Choice(["sentence", "word"]), help="List these instead, tab-separated.")
 @options.as_json
 @options.any_format
+@options.parser()
 @options.threads
 def perplexity(surprisal: str | None, as_json: bool, **rest: Any) -> None:
     """Compare the perplexity of a reference and of candidate outputs.

@@ -266,7 +266,7 @@ def test_output_forms_and_empty_lines(cli, system, write):
         read_trees(write(to, cli("decode", "-f", system, source, "--to", to))) for to in ("conllu", "brackets")
     )
     assert [" ".join(tokens) for tokens in brackets.tokens()] == text
-    assert list(to_brackets(conllu)) == list(filter(None, to_brackets(brackets)))
+    assert list(to_brackets(conllu)) == list(to_brackets(brackets))
     assert (
         cli("decode", "-f", system, source, "--n-best-list", "-", 1).splitlines()[1].startswith("1 |||  ||| Rules0= 0 ")
     )

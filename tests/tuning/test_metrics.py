@@ -3,23 +3,98 @@ import random
 import numpy as np
 import pytest
 import sacrebleu
+from scipy.stats import norm, sem
 
 from featurefn import InputError
 from featurefn.features import Translations
 from featurefn.trees import parse_brackets
 from tests import oracles
 from tuning import BLEU, HWCM, References, evaluate, parse_metric
-from tuning.ribes import reference_positions, sentence_ribes
+from tuning.metrics.ribes import RIBES, reference_positions
+
+
+def text_files(write, *texts):
+    return [write(f"text{number}", "".join(f"{line}\n" for line in lines)) for number, lines in enumerate(texts)]
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_bleu_equals_sacrebleus(seed, write):
+def test_bleu_chrf_and_ter_equal_sacrebleus(seed, write):
     rng = random.Random(seed)
-    words, n = ["a", "b", "ü", "A", ".", "x\u00a0y", "\u2028"][: rng.randint(2, 7)], rng.choice([1, 2, 30])
-    references, candidates = ([" ".join(rng.choices(words, k=rng.randint(0, 12))) for _ in range(n)] for _ in range(2))
-    paths = [write(name, "".join(f"{s}\n" for s in lines)) for name, lines in (("r", references), ("c", candidates))]
-    expected = sacrebleu.corpus_bleu(candidates, [references], tokenize="none").score
-    assert evaluate(paths[0], paths[1:]) == [{"file": str(paths[1]), "bleu": pytest.approx(expected, abs=1e-9)}]
+    words, n = ["a", "bc", "ü", "A", "a.", "x\u00a0y", "\u2028"][: rng.randint(2, 7)], rng.choice([1, 2, 20])
+    candidates, *references = (
+        [" ".join(rng.choices(words, k=rng.randint(0, 12))) for _ in range(n)] for _ in range(rng.randint(2, 4))
+    )
+    candidate, *paths = text_files(write, candidates, *references)
+    expected = {
+        "bleu": sacrebleu.corpus_bleu(candidates, references, tokenize="none").score,
+        "bleu/13a": sacrebleu.corpus_bleu(candidates, references).score,
+        "chrf": sacrebleu.corpus_chrf(candidates, references).score,
+        "ter": sacrebleu.corpus_ter(candidates, references).score,
+    }
+    (row,) = evaluate(paths, [candidate], list(expected))
+    assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-9)
+    assert f"nrefs:{len(paths)}" in row["signatures"]["ter"]
+
+
+@pytest.mark.parametrize("kinds, n, m", [(3, 40, 45), (30, 70, 60), (9, 2, 130), (9, 90, 3), (60, 30, 100)])
+def test_ter_equals_sacrebleus_where_its_search_is_cut_short(kinds, n, m, write):
+    rng = random.Random(kinds)
+    candidates, references = ([" ".join(map(str, rng.choices(range(kinds), k=k))) for _ in range(2)] for k in (n, m))
+    reference, candidate = text_files(write, references, candidates)
+    assert evaluate(reference, [candidate], ["ter"])[0]["ter"] == pytest.approx(
+        sacrebleu.corpus_ter(candidates, [references]).score
+    )
+
+
+def test_meteor_matches_stems_and_penalises_fragments(write):
+    reference, candidate = text_files(write, ["die Hunde laufen schnell"], ["Schnell die Hunden x laufen"])
+    mean = 0.8 * 1 / (0.9 * 0.8 + 0.1 * 1)
+    assert evaluate(reference, [candidate], ["meteor/german"])[0]["meteor/german"] == pytest.approx(
+        100 * mean * (1 - 0.5 * (3 / 4) ** 3)
+    )
+
+
+@pytest.mark.parametrize(
+    "words, errors",
+    [
+        ("DET Case=Nom|Gender=Masc|Number=Sing 2 det, NOUN Case=Nom|Gender=Neut|Number=Sing 0 root", 1),
+        ("DET Case=Nom|Gender=Masc|Number=Plur 2 nk, NOUN Case=Acc,Nom|Gender=Neut|Number=Plur 0 root", 0),
+        ("ADJ Case=Dat 2 amod, NOUN Case=Acc 0 root", 1),
+        ("PRON Number=Sing|Person=1 2 sb, VERB Number=Sing|Person=3|VerbForm=Fin 0 root", 1),
+        ("NOUN Number=Sing 3 nsubj, AUX Number=Plur|VerbForm=Fin 3 aux, VERB VerbForm=Part 0 root", 1),
+        ("NOUN Number=Sing 3 nsubj, NOUN Number=Sing 1 conj, VERB Number=Plur|VerbForm=Fin 0 root", 0),
+        ("PRON Number=Sing 2 sb, AUX Number=Plur|VerbForm=Fin 0 root, NOUN Number=Plur 2 pd", 0),
+    ],
+)
+def test_agreement_errors(words, errors, write):
+    rows = enumerate(map(str.split, words.split(", ")), 1)
+    path = write(
+        "trees",
+        "".join(f"{i}\tw\t_\t{tag}\t_\t{feats}\t{head}\t{label}\t_\t_\n" for i, (tag, feats, head, label) in rows),
+    )
+    assert evaluate(path, [path], ["agreement"])[0]["agreement_errors"] == errors
+
+
+def test_agreement_is_not_quietly_zero_without_morphology(cli, write):
+    path = write("trees", "[r [s [N a]] [V b]]")
+    assert "morphology" in cli.fails("evaluate", "--reference", path, path, "--metrics", "agreement")
+
+
+def test_the_bootstrap_agrees_with_the_normal_approximation(cli, write):
+    """Under the plug-in metric, a score is a mean of n coin flips."""
+    rng, n = np.random.default_rng(1), 400
+    hits = rng.random((2, n)) < [[0.5], [0.56]]
+    reference, *files = text_files(write, "a" * n, *np.where(hits[[0, 1, 0]], "a", "b"))
+    name = "plugins:ExactMatch"
+    first, other, copy = cli.json(
+        "evaluate", "--reference", reference, *files, "--metrics", name, "--bootstrap", "--samples", 4000
+    )
+    assert first[f"{name}_interval"] == pytest.approx(
+        100 * norm.ppf([0.025, 0.975], hits[0].mean(), sem(hits[0])), abs=0.5
+    )
+    differences = hits[1] * 1.0 - hits[0]
+    assert other[f"{name}_p"] == pytest.approx(2 * norm.sf(abs(differences.mean()) / sem(differences)), abs=0.03)
+    assert (first[f"{name}_p"], copy[f"{name}_p"]) == (None, 1)
 
 
 def statistics(metric, candidates, references, sentences):
@@ -57,7 +132,9 @@ def test_a_mixture_is_the_weighted_mean():
     assert min(bleu, hwcm) > 0
 
 
-@pytest.mark.parametrize("text", ["blue", "bleu+", "0*bleu+0*hwcm"])
+@pytest.mark.parametrize(
+    "text", ["blue", "bleu+", "0*bleu+0*hwcm", "ter/x", "meteor/klingon", "absent:X", "plugins:Words"]
+)
 def test_bad_metrics_are_refused(text):
     with pytest.raises(InputError):
         parse_metric(text)
@@ -91,6 +168,6 @@ def test_ribes_gives_the_worked_examples_of_its_paper(write):
         [write("c", f"{candidate}\nBob hit John yesterday\n\n")],
     )
     assert evaluate(*files, ["ribes"])[0]["ribes"] == pytest.approx(100 * (21 / 55 + 3 / 6 + 0) / 3)
-    assert sentence_ribes(["a", "x", "c"], ["a", "b", "c", "d"]) == pytest.approx(
+    assert RIBES().compare(["a", "x", "c"], ["a", "b", "c", "d"]) == pytest.approx(
         (2 / 3) ** 0.25 * np.exp(-1 / 3) ** 0.1
     )

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from scipy.sparse import csr_array
 
 from featurefn.config import read_config
 from featurefn.features.sparse import Sparse
+from featurefn.symbols import Symbols
 from tuning import BLEU, Candidates, MiraSettings, mira, tune
 
 SENTENCES, EACH, DENSE = 12, 6, 3
@@ -25,29 +27,81 @@ def random_candidates(seed):
     )
 
 
-def plain_epoch(features, statistics, weights, free):
+def plain_epoch(features, statistics, weights, free, settings):
     background, history = np.ones(9), [weights]
     for first in range(0, len(features), EACH):
         rows = [first, *range(first + 2, first + EACH)]  # the second repeats the first's features
         totals = statistics[rows] + background
         gain, model = BLEU().score(totals) / 100 * totals[:, 8], features[rows] @ history[-1]
         hope, fear = np.argmax(model + gain), np.argmax(model - gain)
+        if settings.safe_hope and (scale := 5 * abs(gain[hope] / model[hope])) < 1:
+            hope = np.argmax(scale * model + gain)
         if gain[hope] > gain[fear]:
             step = (features[rows[hope]] - features[rows[fear]]) * free
             if (loss := gain[hope] - gain[fear] - model[hope] + model[fear]) > 0:
                 history.append(history[-1] + min(0.5, loss / (step @ step)) * step)
-            background = 0.999 * background + statistics[rows[hope]]
+            background = 0.999 * background + statistics[rows[model.argmax() if settings.model_background else hope]]
     return np.mean(history, axis=0)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(12))
 def test_an_epoch_with_sparse_and_frozen_weights_follows_the_definition(seed):
     features, candidates = random_candidates(seed)
-    start, free = np.linspace(-1, 1, 9), np.arange(9) != seed % 2 * 99
-    settings = MiraSettings(epochs=1, cap=0.5, shuffle=False, allow_worse=True)
-    expected = plain_epoch(features, candidates.statistics, start, free)
+    start, free = np.linspace(-1, 1, 9) * (1 if seed < 6 else 30), np.arange(9) != seed % 2 * 99
+    settings = MiraSettings(
+        epochs=1, cap=0.5, shuffle=False, allow_worse=True, model_background=seed % 3 == 0, safe_hope=seed > 7
+    )
+    expected = plain_epoch(features, candidates.statistics, start, free, settings)
     expected /= np.abs(expected[:DENSE]).sum() if free.all() else 1
-    assert mira(candidates, BLEU(), start, settings, free[:DENSE]).weights == pytest.approx(expected)
+    assert mira(candidates, BLEU(), start, settings, free).weights == pytest.approx(expected)
+
+
+def test_a_formula_in_python_tunes_as_the_compiled_one_does():
+    class Called(BLEU):
+        terms = ((BLEU().score, 9, 1),)
+
+    candidates = random_candidates(1)[1]
+    compiled, called = (mira(candidates, m, np.ones(9), MiraSettings(epochs=5)).weights for m in (BLEU(), Called()))
+    assert called == pytest.approx(compiled)
+
+
+def test_runs_are_averaged():
+    candidates, settings = random_candidates(1)[1], MiraSettings(epochs=3, cap=0.5, allow_worse=True)
+    single = [mira(candidates, BLEU(), np.ones(9), replace(settings, seed=seed)).weights for seed in (1, 2, 3)]
+    assert mira(candidates, BLEU(), np.ones(9), replace(settings, runs=3)).weights == pytest.approx(np.mean(single, 0))
+
+
+def test_scales_and_constant_features_do_not_wreck_it():
+    """The first two features each tell part of a candidate's quality."""
+    rng, n = np.random.default_rng(1), 4000
+    features = rng.normal(size=(n, 4)) * [1, 1, 1, 0] + [0, 0, 0, 1]
+    matches = (8 + 2 * features[:, 0] - 2 * features[:, 1]).round().clip(1, 20)
+    statistics = np.column_stack([matches, np.full(n, 20)] * 4 + [np.full(n, 20)])
+    offsets, none = np.arange(0, n + 1, 20, dtype=np.int32), Sparse.of([{}] * n, Symbols())
+    usual, skewed = (
+        mira(Candidates(offsets, features * scales, none, statistics), BLEU(), np.array([0, 0, 1, 1]) / scales)
+        for scales in (np.ones(4), np.array([1e-6, 1e5, 1e3, 1e12]))
+    )
+    assert skewed.score == pytest.approx(usual.score, abs=0.5)
+    assert usual.score > usual.start_score + 20
+
+
+@pytest.mark.parametrize("metric", ["ter", "chrf+meteor+ribes", "2*bleu+plugins:ExactMatch"])
+def test_any_metric_can_be_tuned_and_plotted(metric, cli, toy, write, tmp_path):
+    config = write(
+        "ini", (toy / "moses.ini").read_text() + f"[feature]\nRDLM path={toy}/toy.rdlm\n[weight]\nRDLM0= 0 0\n"
+    )
+    common = ["--reference", toy / "dev.tgt.conllu"]
+    options = ["--metric", metric, "--freeze", "LM*", "--plot", tmp_path / "plot.svg", "-J", 10]
+    cli("tune", "-f", config, "--nbest", toy / "dev.nbest", *common, *options, "-o", tmp_path / "tuned")
+    best = write("best", cli("rescore", "-f", tmp_path / "tuned", toy / "dev.nbest", "--best"))
+    before, after = (row[metric] for row in cli.json("evaluate", *common, toy / "dev.nbest", best, "--metrics", metric))
+    assert after < before if metric == "ter" else after > before
+    assert read_config(tmp_path / "tuned").weights["LM0"].values == read_config(config).weights["LM0"].values
+    assert "RDLM0[1]" in (tmp_path / "plot.svg").read_text()
+    assert "no feature to freeze" in cli.fails(
+        "tune", "-f", config, "--nbest", toy / "dev.nbest", *common, "--freeze", "X"
+    )
 
 
 def test_tuning_never_returns_worse_weights():

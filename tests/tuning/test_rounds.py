@@ -1,7 +1,13 @@
+import shutil
+import sys
+from pathlib import Path
+
+import plugins
 import pytest
 
+from featurefn.__main__ import main
 from featurefn.config import read_config
-from tuning import rounds, tune_decoder
+from tuning import tune_decoder, tune_external
 
 
 @pytest.fixture
@@ -39,25 +45,63 @@ def test_the_weights_that_decoded_best_are_written(cli, handicapped, toy, tmp_pa
     assert any(name.startswith("Words0_") for name in read_config(tuned).weights)
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(handicapped, toy, tmp_path, monkeypatch):
-    def run():
-        files = handicapped, toy / "dev.src.conllu", toy / "dev.tgt.conllu", tmp_path / "tuned.ini"
-        return tune_decoder(*files, metric="bleu+hwcm", rounds=3, search={"beam": 10})
+@pytest.mark.parametrize("external", [False, True])
+def test_an_interrupted_run_resumes_to_the_same_weights(external, handicapped, toy, tmp_path):
+    source, seen = toy / "dev.src.conllu", []
 
-    unbroken, decode, calls = run(), rounds.decode_candidates, []
+    def decode(round):
+        main(["decode", "-f", str(round.config), str(source), "--beam", "10", "--n-best-list", str(round.nbest), "100"])
 
-    def interrupt(*arguments):
-        calls.append(1)
-        if len(calls) == 3:
+    def run(callback=None):
+        files, options = (
+            (toy / "dev.tgt.conllu", tmp_path / "tuned.ini"),
+            {"metric": "bleu+hwcm", "rounds": 3, "callback": callback},
+        )
+        if external:
+            return tune_external(handicapped, decode, *files, **options)
+        return tune_decoder(handicapped, source, *files, search={"beam": 10}, **options)
+
+    def interrupt(history):
+        seen.append(len(history.scores))
+        if len(seen) == 2:
             raise KeyboardInterrupt
-        return decode(*arguments)
 
-    monkeypatch.setattr(rounds, "decode_candidates", interrupt)
+    unbroken = run()
     with pytest.raises(KeyboardInterrupt):
-        run()
-    assert run().weights == unbroken.weights
-    assert len(calls) == 4
+        run(interrupt)
+    assert run(interrupt).weights == unbroken.weights
+    assert seen == [1, 2, 3]
     assert [path.name for path in tmp_path.iterdir()] == ["tuned.ini"]
+    assert len(run(lambda history: True).scores) == 1
+
+
+def test_our_decoder_as_an_external_command(cli, handicapped, toy, tmp_path):
+    source, reference = toy / "dev.src.conllu", toy / "dev.tgt.conllu"
+    command = f"{sys.executable} -m featurefn decode -f {{config}} --beam 20 --n-best-list - 100 < {source}"
+    arguments = ["tune", "-f", handicapped, "--reference", reference, "-o", tmp_path / "tuned.ini", "--rounds", 3]
+    cli(*arguments, "--command", f"PYTHONPATH={Path(plugins.__file__).parent} {command}")
+    scores = [float(line.split()[4].rstrip(";")) for line in cli.messages.splitlines() if line.startswith("round")]
+    cli("decode", "-f", tmp_path / "tuned.ini", source, "--beam", 20, "-o", tmp_path / "out")
+    assert cli.json("evaluate", "--reference", reference, tmp_path / "out")[0]["bleu"] == pytest.approx(
+        max(scores), abs=0.01
+    )
+    assert max(scores) > scores[0] + 20
+    assert "status 3, saying 'no table'" in cli.fails(*arguments, "--command", "echo no table >&2; exit 3 # {config}")
+    assert "wrote no n-best list" in cli.fails(*arguments, "--command", "true {config} {nbest}")
+
+
+def test_moses_sees_only_its_own_features_and_ours_are_tuned_too(toy, write, tmp_path):
+    added = f"[feature]\nRDLM path={toy}/toy.rdlm\nplugins:Words\n[weight]\nRDLM0= 0 0\n"
+    config, seen = write("in/moses.ini", (toy / "moses.ini").read_text() + added), []
+
+    def moses(round):
+        seen.append(round.moses_config.read_text())
+        shutil.copy(toy / "dev.nbest", round.nbest)
+
+    history = tune_external(config, moses, toy / "dev.tgt.conllu", tmp_path / "tuned.ini", rounds=2)
+    assert history.scores[1] > history.scores[0] and any(history.best["RDLM0"])
+    assert seen[0] != seen[1]
+    assert "path=bigram.arpa" in seen[1] and "RDLM" not in seen[1] and "Words" not in seen[1]
 
 
 def test_one_of_the_two_modes_is_needed(cli, system, toy):

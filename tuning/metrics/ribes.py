@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
+from tuning.metrics.protocol import SentenceMetric
+
 
 def reference_positions(candidate: Sequence[str], reference: Sequence[str]) -> list[int]:
     """Where each word stands in the reference, if it or an n-gram that it ends or starts occurs once in both."""
@@ -28,10 +30,15 @@ def reference_positions(candidate: Sequence[str], reference: Sequence[str]) -> l
     return positions
 
 
-def sentence_ribes(candidate: Sequence[str], reference: Sequence[str]) -> float:
-    positions = reference_positions(candidate, reference)
-    if len(positions) < 2 and not len(positions) == len(reference) == 1:
-        return 0.0
-    pairs = [first < second for first, second in combinations(positions, 2)] or [True]
-    brevity = math.exp(min(0, 1 - len(reference) / len(candidate)))
-    return sum(pairs) / len(pairs) * math.pow(len(positions) / len(candidate), 0.25) * math.pow(brevity, 0.1)
+class RIBES(SentenceMetric):
+    """The mean over sentences of RIBES (Isozaki et al., 2010)."""
+
+    name, settings = "ribes", "case:mixed|kendall|alpha:0.25|beta:0.1"
+
+    def compare(self, candidate: list[str], reference: list[str]) -> float:
+        positions = reference_positions(candidate, reference)
+        if len(positions) < 2 and not len(positions) == len(reference) == 1:
+            return 0.0
+        pairs = [first < second for first, second in combinations(positions, 2)] or [True]
+        brevity = math.exp(min(0, 1 - len(reference) / len(candidate)))
+        return sum(pairs) / len(pairs) * math.pow(len(positions) / len(candidate), 0.25) * math.pow(brevity, 0.1)

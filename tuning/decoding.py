@@ -1,0 +1,65 @@
+"""Tuning with our own decoder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featurefn.arrays import offsets_of
+from featurefn.config import read_config
+from featurefn.decoder import Decoder
+from featurefn.features.sparse import Sparse
+from featurefn.files import PathLike, as_paths, check_output
+from featurefn.progress import progress
+from featurefn.symbols import Symbols
+from featurefn.text import Parser
+from featurefn.trees import read_trees
+from tuning.metrics import Metric, parse_metric
+from tuning.mira import Candidates, MiraSettings
+from tuning.references import References
+from tuning.rounds import ROUNDS, Callback, Decoding, History, run_key, run_rounds
+from tuning.tuner import moved_paths
+
+NBEST = 100
+
+
+def tune_decoder(
+    config: PathLike,
+    source: PathLike,
+    reference: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    metric: str | Metric = "bleu",
+    rounds: int = ROUNDS,
+    settings: MiraSettings | None = None,
+    search: dict[str, Any] | None = None,
+    callback: Callback | None = None,
+    parser: Parser | None = None,
+    format: str | None = None,
+    reference_format: str | None = None,
+    threads: int | None = None,
+) -> History:
+    """Writes the configuration with the weights that decoded the tuning set best, the given ones included.
+
+    `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
+    by returning true. An interrupted run resumes after its last whole round.
+    """
+    check_output(output, [config, source, *as_paths(reference)])
+    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
+    moved, decoder, trees = moved_paths(given, output), Decoder(given, **search or {}), read_trees(source, format)
+    references = References.read(reference, reference_format, objective.needs_trees, decoder.table.symbols, parser)
+    references.check_count(source, len(trees))
+    decoder.model.tuneable(Symbols(), settings.freeze)  # refuses a misspelt name before decoding
+
+    def decode(history: History) -> Decoding:
+        decoder.weights, parts = decoder.model.given | history.weights[-1], []
+        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads), "decoding", len(trees))):
+            batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
+            sparse, statistics = Sparse.of(decoded.sparse, history.names), objective.statistics(batch, references)
+            parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))
+        return Decoding(Candidates.join(parts), decoder.model, ranked=True)
+
+    described = objective.name, objective.settings, decoder.settings, list(trees.tokens()), trees.heads.tolist()
+    key = run_key(given, references, *described)
+    return run_rounds(decode, given, output, moved, key, objective, rounds, settings, callback)
