@@ -1,6 +1,7 @@
 """Remakes the decoder's tables of docs/results.md for one corpus, on one thread.
 
-Tuned configurations are kept in the system's folder, and reused if they are there already.
+Tuned configurations are kept in the system's folder, and reused if they are there already. Put a model from
+`insertion train --architecture paper` there first, as paper.insertion.
 """
 
 import logging
@@ -20,28 +21,32 @@ from featurefn.decoder import Decoder
 from featurefn.features import Translations
 from featurefn.files import write_lines
 from featurefn.trees import Sentences, read_trees
+from tuning.significance import p_value, resampled_scores
 
 SEEDS = 1, 2, 3
-BEAMS = 25, 50, 100, 200, 400
+BASES = "all", "best"
+BEAMS = 12, 25, 50, 100, 200
 # Each variant's change to the tuned configuration.
 VARIANTS = {
     "glue": ("path=rules", "path=rules insertion=glue"),
     "all": ("path=rules", "path=rules insertion=all"),
     "best": ("path=rules", "path=rules insertion=best"),
+    "best by the published network": ("path=insertion", "path=paper.insertion"),
     "RDLM in reranking": ("path=rdlm", "path=rdlm rerank=true"),
     "no RDLM": (r"\nRDLM.*", ""),
 }
 
 
 def measure(config, files, limit=None, **settings):
-    """BLEU, RIBES, and CPU seconds per sentence."""
+    """BLEU, RIBES, CPU seconds per sentence, and BLEU's statistics."""
     decoder, source = Decoder(config, **settings), read_trees(files[0])
     rows = np.arange(min(limit or len(source), len(source)), dtype=np.int32)
     references = tuning.References.read(files[1], symbols=decoder.table.symbols)
     start = time.process_time()
     texts = [decoded.translations.text.plain for decoded in decoder.decode(source.take(rows), threads=1)]
     seconds, batch = (time.process_time() - start) / len(rows), Translations(Sentences.join(texts), rows)
-    return *(m.score(m.statistics(batch, references).sum(axis=0)) for m in (tuning.BLEU(), tuning.RIBES())), seconds
+    bleu, ribes = (metric.statistics(batch, references) for metric in (tuning.BLEU(), tuning.RIBES()))
+    return tuning.BLEU().score(bleu.sum(axis=0)), tuning.RIBES().score(ribes.sum(axis=0)), seconds, bleu
 
 
 def tuned(start, output, dev, rounds, seed=1):
@@ -56,7 +61,7 @@ def cells(bleu, ribes, seconds):
 
 
 def runs_table(folder, dev, test, rounds):
-    results = [measure(tuned(folder / "system.ini", folder / f"seed{s}.ini", dev, rounds, s), test) for s in SEEDS]
+    results = [measure(tuned(folder / "system.ini", folder / f"seed{s}.ini", dev, rounds, s), test)[:3] for s in SEEDS]
     rows = [[f"seed {seed}", *cells(*result)] for seed, result in zip(SEEDS, results, strict=True)]
     return markdown(["Run", "Test BLEU", "RIBES", "ms a sentence"], [*rows, ["mean", *cells(*np.mean(results, 0))]])
 
@@ -71,16 +76,21 @@ def variant(folder, name, dev, rounds):
 
 def variants_table(folder, dev, test, rounds):
     results = {name: measure(variant(folder, name, dev, rounds), test) for name in VARIANTS}
-    rows = [[name, *cells(*result), f"{result[2] / results['glue'][2]:.2f}"] for name, result in results.items()]
-    return markdown(["Setting", "Test BLEU", "RIBES", "ms a sentence", "Relative time"], rows)
+    resampled = dict(zip(results, resampled_scores(tuning.BLEU(), [r[3] for r in results.values()]), strict=True))
+    rows = []
+    for name, (bleu, ribes, seconds, _) in results.items():
+        p = [f"{p_value(bleu - results[b][0], resampled[name] - resampled[b]):.3f}" if b != name else "" for b in BASES]
+        rows.append([name, *cells(bleu, ribes, seconds), f"{seconds / results['glue'][2]:.2f}", *p])
+    header = ["Setting", "Test BLEU", "RIBES", "ms a sentence", "Relative time", *(f"p against {b}" for b in BASES)]
+    return markdown(header, rows)
 
 
 def beams_table(folder, dev, rounds, limit):
     rows = []
-    for name in "all", "best":
-        results = [measure(variant(folder, name, dev, rounds), dev, limit, beam=beam) for beam in BEAMS]
-        enough = next(result for result in results if result[0] >= max(bleu for bleu, _, _ in results) - 0.1)
-        texts = [f"{bleu:.2f}, {1000 * seconds:.0f} ms" for bleu, _, seconds in results]
+    for name, tuned_as, settings in ("all", "all", {}), ("best", "best", {}), ("top 2", "best", {"positions": 2}):
+        results = [measure(variant(folder, tuned_as, dev, rounds), dev, limit, beam=beam, **settings) for beam in BEAMS]
+        enough = next(result for result in results if result[0] >= max(other[0] for other in results) - 0.1)
+        texts = [f"{bleu:.2f}, {1000 * seconds:.0f} ms" for bleu, _, seconds, _ in results]
         rows.append([name, *(f"**{t}**" if r is enough else t for t, r in zip(texts, results, strict=True))])
     return markdown(["Dev BLEU by beam", *BEAMS], rows)
 

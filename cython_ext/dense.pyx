@@ -1,8 +1,13 @@
-"""Feed-forward layers over float32 arrays, with the GIL released."""
+"""Feed-forward layers over float32 arrays, with the GIL released.
+
+A *sliced* matrix [rows, width] is stored as [width / PADDING, rows, PADDING].
+"""
+from libc.math cimport exp, fabs, log1p
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from cython_ext.checks cimport require, require_ids
+from cython_ext.views cimport View, floats, ints
 
 import numpy as np
 
@@ -11,10 +16,12 @@ cdef extern from "dense.h" nogil:
     enum: PAD
     ctypedef struct Variant:
         const char *name
-        void (*sum_rows)(const float *, const int32_t *, size_t, const float *, size_t, int,
-                         float *) noexcept nogil
-        void (*affine)(const float *, size_t, size_t, const float *, const float *, size_t, int,
+        void (*sum_rows)(const float *, const int32_t *, size_t, size_t, const float *, int, size_t, float *,
+                         const int32_t *, const float *, size_t) noexcept nogil
+        void (*affine)(const float *, size_t, size_t, const float *, const float *, int, size_t,
                        float *) noexcept nogil
+        void (*sparse_product)(const int32_t *, const int32_t *, const float *, size_t, const float *, size_t,
+                               float *) noexcept nogil
         float (*dot)(const float *, const float *, size_t) noexcept nogil
         float (*log_sum_exp)(const float *, const float *, size_t) noexcept nogil
     int supported_variants(const Variant **)
@@ -26,26 +33,23 @@ VARIANTS = tuple([variants[v].name.decode() for v in range(n_variants)])
 ACTIVATIONS = ("identity", "rectifier", "tanh", "hardtanh")  # in the order of the enum in dense.h
 PADDING = PAD
 
-
 cdef enum:
     MOST_PARTS = 16
-    GATHERED = 24  # rows at a time, which stay in the nearest cache
+    GATHERED = 48  # rows at a time, which stay in a near cache
+
+cdef object empty = np.empty, float32 = np.float32
 
 
-cdef struct Part:
-    const float *data
-    Py_ssize_t n, width, start
+cdef View sliced(matrix, View bias) except *:
+    cdef View view = floats(matrix, 3)
+    require(view.shape[2] == PAD and view.shape[0] * PAD == bias.shape[0], "a layer is not sliced")
+    return view
 
 
-cdef int check_layer(const float[:, ::1] matrix, const float[::1] bias) except -1:
-    return require(matrix.shape[1] == bias.shape[0] and bias.shape[0] % PAD == 0, "a layer is not padded")
-
-
-cdef int check_outputs(const float[:, ::1] weights, const float[::1] bias, const int32_t[::1] targets,
-                       Py_ssize_t n, Py_ssize_t width) except -1:
-    require(weights.shape[0] == bias.shape[0] and weights.shape[1] <= width and targets.shape[0] == n,
+cdef int check_outputs(View weights, View bias, View targets, Py_ssize_t n, Py_ssize_t width) except -1:
+    require(weights.shape[0] == bias.shape[0] and width - PAD < weights.shape[1] <= width and targets.shape[0] == n,
             "the output layer does not fit its input")
-    return require_ids(&targets[0], n, bias.shape[0])
+    return require_ids(targets.ints, n, bias.shape[0])
 
 
 cdef class Kernel:
@@ -61,73 +65,116 @@ cdef class Kernel:
     def __reduce__(self):
         return Kernel, (self.name,)
 
-    def affine(self, const float[:, ::1] x, const float[:, ::1] weights, const float[::1] bias,
-               str activation, float[:, ::1] out):
-        """out = f(x weights + bias)"""
-        cdef int f = ACTIVATIONS.index(activation)
-        check_layer(weights, bias)
-        check_layer(out, bias)
-        require(x.shape[1] == weights.shape[0] and x.shape[0] == out.shape[0], "shapes differ")
+    def fill(self, x_, weights_, Py_ssize_t first, table_, Py_ssize_t start):
+        """Sets rows of a sliced table, from `start`, to x times the rows of sliced weights from `first`."""
+        cdef View x = floats(x_, 2), weights = floats(weights_, 3), table = floats(table_, 3)
+        cdef Py_ssize_t i = 0, j, n = x.shape[0], depth = x.shape[1]
+        cdef float zeros[PAD]
+        require(weights.shape[0] == table.shape[0] and weights.shape[2] == table.shape[2] == PAD
+                and 0 <= first <= weights.shape[1] - depth and 0 <= start <= table.shape[1] - n, "shapes differ")
+        memset(zeros, 0, sizeof(zeros))
         with nogil:
-            self.run.affine(&x[0, 0], x.shape[0], x.shape[1], &weights[0, 0], &bias[0], bias.shape[0], f,
-                            &out[0, 0])
+            while i < n:
+                for j in range(table.shape[0]):
+                    self.run.affine(x.floats + i * depth, min(n - i, 8 * GATHERED), depth,
+                                    weights.floats + (j * weights.shape[1] + first) * PAD, zeros, 0, PAD,
+                                    table.floats + (j * table.shape[1] + start + i) * PAD)
+                i += 8 * GATHERED
 
-    def sum_rows(self, const float[:, ::1] table, const int32_t[:, ::1] rows, const float[::1] bias,
-                 str activation):
-        """[n, width]: f(bias + table[rows[i]].sum(0)) for each i."""
+    def sum_rows(self, table_, rows_, bias_, str activation):
+        """[n, width]: f(bias + table[rows[i]].sum(0)) for each i, from a sliced table."""
+        cdef View bias = floats(bias_, 1), table = sliced(table_, bias), rows = ints(rows_, 2)
         cdef int f = ACTIVATIONS.index(activation)
-        cdef Py_ssize_t i
-        check_layer(table, bias)
-        require_ids(&rows[0, 0], rows.shape[0] * rows.shape[1], table.shape[0])
-        result = np.empty((rows.shape[0], bias.shape[0]), np.float32)
-        cdef float[:, ::1] out = result
+        cdef Py_ssize_t j, n = rows.shape[0], width = bias.shape[0]
+        require_ids(rows.ints, n * rows.shape[1], table.shape[1])
+        result = empty((n, width), float32)
+        cdef float *out = floats(result, 2).floats
         with nogil:
-            for i in range(rows.shape[0]):
-                self.run.sum_rows(&table[0, 0], &rows[i, 0], rows.shape[1], &bias[0], bias.shape[0], f,
-                                  &out[i, 0])
+            for j in range(table.shape[0]):
+                self.run.sum_rows(table.floats + j * table.shape[1] * PAD, rows.ints, n, rows.shape[1],
+                                  bias.floats + j * PAD, f, width, out + j * PAD, NULL, NULL, 0)
         return result
 
-    def outputs(self, const float[:, ::1] hidden, const float[:, ::1] weights,
-                const float[::1] bias, const int32_t[::1] targets):
+    def sum_rows_outputs(self, table_, rows_, hidden_bias_, str activation, weights_, bias_, targets_):
+        """`sum_rows` then `outputs`, without storing the hidden layer."""
+        cdef View hidden_bias = floats(hidden_bias_, 1), table = sliced(table_, hidden_bias), rows = ints(rows_, 2)
+        cdef View weights = floats(weights_, 2), bias = floats(bias_, 1), targets = ints(targets_, 1)
+        cdef int f = ACTIVATIONS.index(activation)
+        cdef Py_ssize_t i, j, n = rows.shape[0], width = weights.shape[1]
+        check_outputs(weights, bias, targets, n, hidden_bias.shape[0])
+        require_ids(rows.ints, n * rows.shape[1], table.shape[1])
+        result = empty(n, float32)
+        cdef float *out = floats(result, 1).floats
+        with nogil:
+            for i in range(n):
+                out[i] = bias.floats[targets.ints[i]]
+            for j in range(table.shape[0]):
+                self.run.sum_rows(table.floats + j * table.shape[1] * PAD, rows.ints, n, rows.shape[1],
+                                  hidden_bias.floats + j * PAD, f, width, out, targets.ints, weights.floats + j * PAD,
+                                  weights.shape[0] * width - j * PAD)
+        return result
+
+    def outputs(self, hidden_, weights_, bias_, targets_):
         """[n]: hidden[i] . weights[targets[i]] + bias[targets[i]]"""
-        cdef Py_ssize_t i
-        check_outputs(weights, bias, targets, hidden.shape[0], hidden.shape[1])
-        result = np.empty(hidden.shape[0], np.float32)
-        cdef float[::1] out = result
+        cdef View hidden = floats(hidden_, 2), weights = floats(weights_, 2), bias = floats(bias_, 1)
+        cdef View targets = ints(targets_, 1)
+        cdef Py_ssize_t i, n = hidden.shape[0], width = weights.shape[1]
+        check_outputs(weights, bias, targets, n, hidden.shape[1])
+        result = empty(n, float32)
+        cdef float *out = floats(result, 1).floats
         with nogil:
-            for i in range(hidden.shape[0]):
-                out[i] = bias[targets[i]] + self.run.dot(&hidden[i, 0], &weights[targets[i], 0],
-                                                         weights.shape[1])
+            for i in range(n):
+                out[i] = bias.floats[targets.ints[i]] + self.run.dot(hidden.floats + i * hidden.shape[1],
+                                                                     weights.floats + targets.ints[i] * width, width)
         return result
 
-    def products(self, const float[:, ::1] x, const float[::1] vector):
-        """[n]: x[i] . vector"""
+    def products(self, x_, vector_):
+        """[n]: x[i] . vector, where x may be padded"""
+        cdef View x = floats(x_, 2), vector = floats(vector_, 1)
         cdef Py_ssize_t i
-        require(x.shape[1] == vector.shape[0], "shapes differ")
-        result = np.empty(x.shape[0], np.float32)
-        cdef float[::1] out = result
+        require(x.shape[1] >= vector.shape[0], "shapes differ")
+        result = empty(x.shape[0], float32)
+        cdef float *out = floats(result, 1).floats
         with nogil:
             for i in range(x.shape[0]):
-                out[i] = self.run.dot(&x[i, 0], &vector[0], x.shape[1])
+                out[i] = self.run.dot(x.floats + i * x.shape[1], vector.floats, vector.shape[0])
         return result
 
-    def sum_rows_outputs(self, const float[:, ::1] table, const int32_t[:, ::1] rows,
-                         const float[::1] hidden_bias, str activation, const float[:, ::1] weights,
-                         const float[::1] bias, const int32_t[::1] targets):
-        """`sum_rows` then `outputs`, one event at a time, so the hidden vector stays in the nearest cache."""
+    def gather_affine(self, list tables, list widths, rows_, weights_, bias_, str activation):
+        """[n, width]: f([tables[0][rows[i, 0]]; tables[1][rows[i, 1]]; ...] weights + bias), with sliced weights.
+
+        Only the first `widths` columns of each table count. Row -1 is zeros.
+        """
+        cdef View bias = floats(bias_, 1), weights = sliced(weights_, bias), rows = ints(rows_, 2)
         cdef int f = ACTIVATIONS.index(activation)
-        cdef Py_ssize_t i, width = hidden_bias.shape[0]
-        check_layer(table, hidden_bias)
-        check_outputs(weights, bias, targets, rows.shape[0], width)
-        require_ids(&rows[0, 0], rows.shape[0] * rows.shape[1], table.shape[0])
-        result = np.empty(rows.shape[0], np.float32)
-        cdef float[::1] out = result, hidden = np.empty(width, np.float32)
+        cdef Py_ssize_t i = 0, j, k, count, row, n = rows.shape[0], depth = weights.shape[1], width = bias.shape[0]
+        cdef View parts[MOST_PARTS]
+        cdef Py_ssize_t sizes[MOST_PARTS]
+        require(len(tables) == len(widths) == rows.shape[1] <= MOST_PARTS and sum(widths) == depth, "shapes differ")
+        for k in range(rows.shape[1]):
+            parts[k], sizes[k] = floats(tables[k], 2), widths[k]
+            require(0 <= sizes[k] <= parts[k].shape[1], "shapes differ")
+        result, scratch = empty((n, width), float32), empty(min(n, GATHERED) * depth, float32)
+        cdef float *out = floats(result, 2).floats
+        cdef float *x = floats(scratch, 1).floats
+        cdef float *at
         with nogil:
-            for i in range(rows.shape[0]):
-                self.run.sum_rows(&table[0, 0], &rows[i, 0], rows.shape[1], &hidden_bias[0], width, f,
-                                  &hidden[0])
-                out[i] = bias[targets[i]] + self.run.dot(&hidden[0], &weights[targets[i], 0],
-                                                         weights.shape[1])
+            while i < n:
+                count, at = min(n - i, GATHERED), x
+                for j in range(i, i + count):
+                    for k in range(rows.shape[1]):
+                        row = rows.ints[j * rows.shape[1] + k]
+                        if not -1 <= row < parts[k].shape[0]:
+                            raise ValueError("an id is out of range")
+                        if row < 0:
+                            memset(at, 0, 4 * sizes[k])
+                        else:
+                            memcpy(at, parts[k].floats + row * parts[k].shape[1], 4 * sizes[k])
+                        at += sizes[k]
+                for j in range(weights.shape[0]):
+                    self.run.affine(x, count, depth, weights.floats + j * depth * PAD, bias.floats + j * PAD, f, width,
+                                    out + i * width + j * PAD)
+                i += count
         return result
 
     def log_sum_exp(self, const float[:, ::1] x, const float[::1] bias):
@@ -141,51 +188,51 @@ cdef class Kernel:
                 out[i] = self.run.log_sum_exp(&x[i, 0], &bias[0], x.shape[1])
         return result
 
-    def gather_affine(self, list tables, const int32_t[:, ::1] rows, const float[:, ::1] weights,
-                      const float[::1] bias, str activation):
-        """[n, width]: f([tables[0][rows[i, 0]]; tables[1][rows[i, 1]]; ...] weights + bias). Row -1 is zeros."""
-        cdef int f = ACTIVATIONS.index(activation)
-        cdef Py_ssize_t i = 0, j, k, count, n = rows.shape[0], depth = 0
-        cdef const float[:, ::1] table
-        cdef Part parts[MOST_PARTS]
-        check_layer(weights, bias)
-        require(len(tables) == rows.shape[1] <= MOST_PARTS, "each table needs a column of rows")
-        for k in range(rows.shape[1]):
-            table = tables[k]
-            parts[k] = Part(&table[0, 0], table.shape[0], table.shape[1], depth)
-            depth += table.shape[1]
-        require(depth == weights.shape[0], "shapes differ")
-        result = np.empty((n, bias.shape[0]), np.float32)
-        cdef float[:, ::1] out = result, x = np.empty((min(n, GATHERED), depth), np.float32)
+    def sparse_log_sum_exp(self, const float[:, ::1] hidden, const float[:, ::1] weights, const float[::1] bias):
+        """[n]: ln sum exp(weights hidden[i] + bias). Zeros of `hidden` cost nothing; transposing the weights costs
+        as much as about a hundred rows."""
+        cdef Py_ssize_t i, j, k, first = 0, count, n = hidden.shape[0], depth = weights.shape[1]
+        require(weights.shape[0] == bias.shape[0] and depth <= hidden.shape[1] and n * depth < 1 << 31, "shapes differ")
+        cdef int32_t[::1] offsets = np.zeros(n + 1, np.int32), columns = np.empty(n * depth + 1, np.int32)
+        cdef float[::1] values = np.empty(n * depth + 1, np.float32)
+        cdef float[::1] memory = np.zeros((depth + n) * 2 * PAD + 16, np.float32)
+        cdef float *tile = &memory[(-<size_t>&memory[0] & 63) // 4]
+        cdef float *logits = tile + depth * 2 * PAD
+        cdef double[::1] out = np.full(n, -np.inf)
+        cdef double part
         with nogil:
-            while i < n:
-                count = min(n - i, GATHERED)
-                for j in range(count):
-                    for k in range(rows.shape[1]):
-                        if not -1 <= rows[i + j, k] < parts[k].n:
-                            raise ValueError("an id is out of range")
-                        if rows[i + j, k] < 0:
-                            memset(&x[j, parts[k].start], 0, 4 * parts[k].width)
-                        else:
-                            memcpy(&x[j, parts[k].start], parts[k].data + rows[i + j, k] * parts[k].width,
-                                   4 * parts[k].width)
-                self.run.affine(&x[0, 0], count, depth, &weights[0, 0], &bias[0], bias.shape[0], f, &out[i, 0])
-                i += count
-        return result
+            for i in range(n):
+                k = offsets[i]
+                for j in range(depth):
+                    columns[k], values[k] = j, hidden[i, j]
+                    k += hidden[i, j] != 0
+                offsets[i + 1] = k
+            while first < weights.shape[0]:
+                count = min(weights.shape[0] - first, 2 * PAD)
+                for k in range(depth):
+                    for j in range(count):
+                        tile[k * 2 * PAD + j] = weights[first + j, k]
+                self.run.sparse_product(&offsets[0], &columns[0], &values[0], n, tile, 2 * PAD, logits)
+                for i in range(n):
+                    part = self.run.log_sum_exp(logits + i * 2 * PAD, &bias[first], count)
+                    out[i] = max(out[i], part) + log1p(exp(-fabs(out[i] - part)))
+                first += count
+        return np.asarray(out)
 
 
-def running_sums(const float[:, ::1] x, const int32_t[::1] offsets):
+def running_sums(x_, offsets_):
     """Each row's sum with the rows before it, and with those after it, within the runs that `offsets` cut."""
-    cdef Py_ssize_t run, i, j, first, last, width = x.shape[1]
-    require_ids(&offsets[0], offsets.shape[0], x.shape[0] + 1)
-    sums = np.array(x), np.array(x)
-    cdef float[:, ::1] left = sums[0], right = sums[1]
+    cdef View x = floats(x_, 2), offsets = ints(offsets_, 1)
+    cdef Py_ssize_t run, j, first, end, width = x.shape[1]
+    require_ids(offsets.ints, offsets.shape[0], x.shape[0] + 1)
+    sums = x_.copy(), x_.copy()
+    cdef float *left = floats(sums[0], 2).floats
+    cdef float *right = floats(sums[1], 2).floats
     with nogil:
         for run in range(offsets.shape[0] - 1):
-            first, last = offsets[run], offsets[run + 1] - 1
-            for i in range(last - first):
-                for j in range(width):
-                    left[first + i + 1, j] += left[first + i, j]
-                for j in range(width):
-                    right[last - i - 1, j] += right[last - i, j]
+            first, end = offsets.ints[run] * width, offsets.ints[run + 1] * width
+            for j in range(first + width, end):
+                left[j] += left[j - width]
+            for j in range(end - width - 1, first - 1, -1):
+                right[j] += right[j + width]
     return sums

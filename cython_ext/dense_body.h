@@ -17,9 +17,11 @@ INLINE VEC NAME(clamp)(VEC x, float limit) {
 }
 
 INLINE float NAME(total)(VEC x) {
-    float sum = 0;
-    for (int i = 0; i < LANES; i++) sum += x[i];
-    return sum;
+    typedef float four __attribute__((vector_size(16)));
+    union { VEC whole; four parts[LANES / 4]; } split = {x};
+    four sum = split.parts[0];
+    for (int i = 1; i < LANES / 4; i++) sum += split.parts[i];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 /* exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by a Taylor series. Relative error under 3e-7. */
@@ -42,37 +44,88 @@ INLINE VEC NAME(activate)(VEC x, int activation) {
     }
 }
 
-/* out = f(bias + the sum of the chosen rows of table) */
-TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n_rows, const float *bias,
-                                  size_t width, int activation, float *out) {
-    for (size_t j = 0; j < width; j += 4 * LANES) {
-        VEC sum[4];
-        for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
-        for (size_t i = 0; i < n_rows; i++)
-            for (int v = 0; v < 4; v++) sum[v] += AT(table + rows[i] * width + j + v * LANES);
-        for (int v = 0; v < 4; v++) AT(out + j + v * LANES) = NAME(activate)(sum[v], activation);
+/* For each of n events, f(bias + the sum of its k rows of a table) over one slice of PAD columns. Goes to `out`
+   (rows `width` apart), or, given `targets`, its product with the same slice of that row of `weights` is added to
+   out[event]. A slice of the table is small enough to stay in the cache while all events pass. */
+TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n, size_t k, const float *bias,
+                                  int activation, size_t width, float *out, const int32_t *targets,
+                                  const float *weights, size_t n_weights) {
+    enum { GROUP = 4, AHEAD = 8 };
+    float last[PAD];
+    for (size_t i = 0; i < n; i++, rows += k) {
+        const float *own = NULL;
+        VEC product = {0};
+        if (i + AHEAD < n) /* every other line: the processor fetches them in pairs */
+            for (size_t r = AHEAD * k; r < (AHEAD + 1) * k; r++)
+                for (size_t j = 0; j < PAD; j += 32) __builtin_prefetch(table + (size_t)rows[r] * PAD + j);
+        if (targets) {
+            size_t start = targets[i] * width;
+            own = weights + start;
+            if (start + PAD > n_weights) { /* other rows may run into the next, which meets zeros */
+                for (size_t j = 0; j < PAD; j++) last[j] = start + j < n_weights ? own[j] : 0;
+                own = last;
+            }
+            if (i + AHEAD < n)
+                for (size_t j = 0; j <= PAD; j += 16) __builtin_prefetch(weights + targets[i + AHEAD] * width + j);
+        }
+        for (size_t j = 0; j < PAD; j += GROUP * LANES) {
+            VEC sum[GROUP];
+            for (int v = 0; v < GROUP; v++) sum[v] = AT(bias + j + v * LANES);
+            for (size_t r = 0; r < k; r++)
+                for (int v = 0; v < GROUP; v++) sum[v] += AT(table + (size_t)rows[r] * PAD + j + v * LANES);
+            for (int v = 0; v < GROUP; v++) {
+                VEC hidden = NAME(activate)(sum[v], activation);
+                if (own) product += hidden * AT(own + j + v * LANES);
+                else AT(out + i * width + j + v * LANES) = hidden;
+            }
+        }
+        if (own) out[i] += NAME(total)(product);
     }
 }
 
-/* out [n, width] = f(x [n, depth] weights [depth, width] + bias), in register tiles of 6 rows */
+/* One slice of PAD columns of f(x [n, depth] weights [depth, PAD] + bias), to rows of `out` that are `width`
+   apart. In register tiles of 6 rows. */
 TARGET static void NAME(affine)(const float *x, size_t n, size_t depth, const float *weights,
-                                const float *bias, size_t width, int activation, float *out) {
+                                const float *bias, int activation, size_t width, float *out) {
     for (size_t i = 0; i < n; i += 6) {
+        if (n - i < 3) { /* too few to fill a tile */
+            for (; i < n; i++)
+                for (size_t j = 0; j < PAD; j += 4 * LANES) {
+                    VEC sum[4];
+                    for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
+                    for (size_t k = 0; k < depth; k++)
+                        for (int v = 0; v < 4; v++) sum[v] += x[i * depth + k] * AT(weights + k * PAD + j + v * LANES);
+                    for (int v = 0; v < 4; v++) AT(out + i * width + j + v * LANES) = NAME(activate)(sum[v], activation);
+                }
+            return;
+        }
         size_t row[6]; /* a short last tile repeats its last row */
         for (int r = 0; r < 6; r++) row[r] = i + r < n ? i + r : n - 1;
-        for (size_t j = 0; j < width; j += TILE * LANES) {
+        for (size_t j = 0; j < PAD; j += TILE * LANES) {
             VEC sum[6][TILE];
             for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++) sum[r][v] = AT(bias + j + v * LANES);
             for (size_t k = 0; k < depth; k++)
                 for (int r = 0; r < 6; r++)
                     for (int v = 0; v < TILE; v++)
-                        sum[r][v] += x[row[r] * depth + k] * AT(weights + k * width + j + v * LANES);
+                        sum[r][v] += x[row[r] * depth + k] * AT(weights + k * PAD + j + v * LANES);
             for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++)
                     AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[r][v], activation);
         }
     }
+}
+
+/* out [n, 2 PAD] = x weights [depth, 2 PAD], where x is sparse: row i is entries offsets[i] to offsets[i + 1] */
+TARGET static void NAME(sparse_product)(const int32_t *offsets, const int32_t *columns, const float *values, size_t n,
+                                        const float *weights, size_t width, float *out) {
+    for (size_t j = 0; j < 2 * PAD; j += 8 * LANES)
+        for (size_t i = 0; i < n; i++) {
+            VEC sum[8] = {{0}};
+            for (int32_t e = offsets[i]; e < offsets[i + 1]; e++)
+                for (int v = 0; v < 8; v++) sum[v] += values[e] * AT(weights + columns[e] * 2 * PAD + j + v * LANES);
+            for (int v = 0; v < 8; v++) AT(out + i * width + j + v * LANES) = sum[v];
+        }
 }
 
 TARGET static float NAME(dot)(const float *a, const float *b, size_t n) {
@@ -104,7 +157,8 @@ TARGET static float NAME(log_sum_exp)(const float *x, const float *bias, size_t 
     return top + logf(sum);
 }
 
-static const Variant NAME(variant) = {LABEL, NAME(sum_rows), NAME(affine), NAME(dot), NAME(log_sum_exp)};
+static const Variant NAME(variant) = {
+    LABEL, NAME(sum_rows), NAME(affine), NAME(sparse_product), NAME(dot), NAME(log_sum_exp)};
 
 #undef VEC
 #undef MASK

@@ -12,3 +12,4 @@ cdef class Sequences:
     cdef const int32_t *get(self, int32_t index) noexcept nogil
     cdef int32_t length(self, int32_t index) noexcept nogil
     cdef size_t place(self, const int32_t *sequence, int32_t length) noexcept nogil
+    cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width)

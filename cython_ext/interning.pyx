@@ -1,12 +1,17 @@
 """Numbering sequences of ids as they come."""
 cimport cython
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
+from cython_ext.checks cimport require_ids
 from cython_ext.pools cimport claim, count, ints, push, release
 from cython_ext.rows cimport hash_row
+from cython_ext.views cimport View, ints as int_view
 
 import numpy as np
+
+cdef object empty = np.empty, int32 = np.int32
 
 
 @cython.final
@@ -58,19 +63,40 @@ cdef class Sequences:
             self.table[slot] = self.size
         return self.table[slot] - 1
 
-    def number_rows(self, const int32_t[:, ::1] rows):
-        """Each row's number, and the index of each row that got a new one."""
-        numbers, fresh = np.empty(rows.shape[0], np.int32), np.empty(rows.shape[0], np.int32)
-        cdef int32_t[::1] out = numbers, new = fresh
+    cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width):
+        """With no offsets, the sequences are `width` long."""
+        numbers, fresh = empty(n, int32), empty(n, int32)
+        cdef int32_t *out = int_view(numbers, 1).ints
+        cdef int32_t *new = int_view(fresh, 1).ints
         cdef int32_t i, before = self.size, seen = self.size
         with nogil:
-            for i in range(rows.shape[0]):
-                out[i] = self.number(&rows[i, 0], rows.shape[1])
+            for i in range(n):
+                out[i] = (self.number(values + offsets[i], offsets[i + 1] - offsets[i]) if offsets
+                          else self.number(values + i * width, width))
                 if self.size > seen:
                     new[seen - before], seen = i, self.size
         return numbers, fresh[:self.size - before]
 
+    def number_rows(self, rows):
+        """Each row's number, and the index of each row that got a new one."""
+        cdef View view = int_view(rows, 2)
+        return self.number_all(view.ints, NULL, view.shape[0], view.shape[1])
+
+    def number_runs(self, const int32_t[::1] offsets, const int32_t[::1] values):
+        """`number_rows`, for the sequences that rising offsets cut."""
+        require_ids(&offsets[0], offsets.shape[0], values.shape[0] + 1)
+        return self.number_all(&values[0], &offsets[0], offsets.shape[0] - 1, 0)
+
+    def hashes(self, int32_t skip=0):
+        """[n, 2]: 64 bits for each sequence, without its first `skip` values."""
+        cdef int32_t index, length
+        cdef uint64_t[::1] out = empty(self.size, np.uint64)
+        for index in range(self.size):
+            length = self.length(index) - skip
+            out[index] = hash_row(self.get(index) + skip, length) if length > 0 else 0
+        return np.asarray(out).view(int32).reshape(-1, 2)
+
     def columns(self):
         """Offsets, and all the sequences end to end."""
-        return (np.array(<int32_t[:self.size + 1]>ints(&self.starts)),
-                np.array(<int32_t[:count(&self.values)]>ints(&self.values)) if self.values.used else np.empty(0, np.int32))
+        values = np.array(<int32_t[:count(&self.values)]>ints(&self.values)) if self.values.used else empty(0, int32)
+        return np.array(<int32_t[:self.size + 1]>ints(&self.starts)), values

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef inline uint64_t hash_row(const int32_t *row, Py_ssize_t width) noexcept nogil:
-    cdef uint64_t h = 0
+    cdef uint64_t h = width * 0xC2B2AE3D27D4EB4FULL
     cdef Py_ssize_t j
     for j in range(0, width - 1, 2):
         h = (h ^ (h >> 29) ^ (<uint32_t>row[j] | <uint64_t>row[j + 1] << 32)) * 0x9E3779B97F4A7C15ULL

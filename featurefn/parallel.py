@@ -1,4 +1,4 @@
-"""Threads. Work is cut into chunks of a fixed size, so results do not depend on the number of threads."""
+"""Threads. Results do not depend on how many there are."""
 
 import os
 from collections import deque

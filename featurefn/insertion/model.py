@@ -17,7 +17,7 @@ from featurefn.parallel import map_chunks
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Links, Sentences
 
-_CHUNK = 4096  # examples per task
+_CHUNK = 16384  # examples per task
 
 
 class Architecture(Protocol):
@@ -25,7 +25,7 @@ class Architecture(Protocol):
     SIZES: dict[str, int]  # of its tables that have no vocabulary
 
     def encode(self, examples: Examples, vocabularies: Mapping[str, Vocabulary]) -> Feed:
-        """The last layer has a row for each position."""
+        """It scores each position."""
 
 
 ARCHITECTURES: dict[str, Architecture] = {"subtrees": subtrees, "paper": paper}

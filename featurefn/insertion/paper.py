@@ -40,5 +40,5 @@ def encode(examples: Examples, vocabularies: Mapping[str, Vocabulary]) -> Feed:
     target, positions = _rows(
         word_ids(e.target, _TARGET, vocabularies), [e.before, e.after, e.target_parent], e.target_distance
     )
-    joint = np.column_stack([contexts.take(owners(e.offsets)), positions])
-    return Feed({"source": source, "target": target, "joint": joint})
+    joint, scored = distinct_rows(np.column_stack([contexts.take(owners(e.offsets)), positions]))
+    return Feed({"source": source, "target": target, "joint": joint}, scored)

@@ -10,7 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from cython_ext.insertions import RELATIONS, neighbours, outlines, relations
-from featurefn.arrays import Ints, distinct_rows, offsets_of, owners
+from cython_ext.interning import Sequences
+from featurefn.arrays import Ints, distinct_rows, offsets_of, owners, take_ragged
 from featurefn.insertion.examples import Examples
 from featurefn.insertion.words import word_ids
 from featurefn.network.graph import Feed, Graph, Layer
@@ -65,18 +66,27 @@ class Items:
         ids = word_ids(examples.target, _TABLES["target"], vocabularies)
         self.summaries, self._own = _summaries(examples.target, ids, words)
         self._distances = _distance(distances - (distances > 0))
-
-        after = np.arange(examples.offsets[-1], dtype=np.int32) - owners(examples.offsets)
-        before = after - 1
-        before[examples.offsets[:-1]] = after[examples.offsets[1:] - 1] = -1
-        self._positions = np.column_stack([before, before, after, after, _distance(examples.target_distance)])
+        self._examples = examples
 
     def feed(self, source: Ints, contexts: Ints, counterparts: Ints, relation: Ints) -> Feed:
-        """From the source's summaries, each example's context, and each item's counterpart and relation."""
+        """From the source's summaries, each example's context, and each item's counterpart and relation.
+
+        Examples with the same items share their positions.
+        """
         context, numbers = distinct_rows(contexts)
-        item = np.column_stack([numbers.take(self.example), self._own, counterparts, relation, self._distances])
+        item, items = distinct_rows(
+            np.column_stack([numbers.take(self.example), self._own, counterparts, relation, self._distances])
+        )
+        kinds, first = Sequences().number_runs(self.runs, items)
+        runs, members = take_ragged(self.runs, first)
+        offsets, positions = take_ragged(self._examples.offsets, first)
+        after = np.arange(offsets[-1], dtype=np.int32) - owners(offsets)
+        before = after - 1
+        before[offsets[:-1]] = after[offsets[1:] - 1] = -1
+        distance = _distance(self._examples.target_distance.take(positions))
         rows = {"source": source, "target": self.summaries, "context": context, "item": item}
-        return Feed(rows | {"position": self._positions}, self.runs)
+        rows["position"] = np.column_stack([before, before, after, after, distance])
+        return Feed(rows, take_ragged(offsets, kinds)[1], items.take(members), runs)
 
 
 def encode(examples: Examples, vocabularies: Mapping[str, Vocabulary]) -> Feed:

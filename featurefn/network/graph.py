@@ -12,8 +12,8 @@ from featurefn.network.layers import Dense, InputLayer, find_kernel
 class Layer(NamedTuple):
     """f(W [a row of each source] + b). A source is a table or an earlier layer; row -1 of a layer is zeros.
 
-    With `runs`, its rows come in runs, and it is also the sources `NAME.left` and `NAME.right`: each row summed
-    with those before it in its run, and with those after it.
+    With `runs`, its rows are laid out in runs for later layers, and it is also the sources `NAME.left` and
+    `NAME.right`: each member summed with those before it in its run, and with those after it.
     """
 
     sources: tuple[str, ...]
@@ -40,34 +40,34 @@ class Graph:
 
 class Feed(NamedTuple):
     rows: dict[str, Ints]  # for each layer, [n, sources]
-    runs: Ints | None = None  # offsets: cut the rows of the layer that has runs
+    scored: Ints  # the row of the last layer for each score
+    members: Ints | None = None  # the rows that make up the runs, in the layer that has them
+    runs: Ints | None = None  # offsets: cut the members
 
 
 class GraphNetwork:
     """`arrays` holds `tables.NAME`, `LAYER.weights` [inputs, width], `LAYER.bias` and `output`."""
 
     def __init__(self, graph: Graph, arrays: Mapping[str, Array], kernel: str | None = None) -> None:
-        self._graph, self._kernel, self._output = graph, find_kernel(kernel), arrays["output"]
+        self._kernel, self._output = find_kernel(kernel), arrays["output"]
         self._tables = {**graph.constants, **{name: arrays[f"tables.{name}"] for name in graph.tables}}
-        self._dense, self._inputs = {}, {}
+        self._steps: list[tuple[str, Layer, list[int], Dense | InputLayer]] = []
         for name, layer in graph.layers.items():
-            dense = Dense(arrays[f"{name}.weights"], arrays[f"{name}.bias"], layer.activation, self._kernel)
-            self._dense[name] = dense
+            step: Dense | InputLayer
+            step = Dense(arrays[f"{name}.weights"], arrays[f"{name}.bias"], layer.activation, self._kernel)
             if all(source in self._tables for source in layer.sources):
-                self._inputs[name] = InputLayer([self._tables[source] for source in layer.sources], dense)
+                step = InputLayer([self._tables[source] for source in layer.sources], step)
+            self._steps.append((name, layer, [graph.width(source) for source in layer.sources], step))
 
     def __call__(self, feed: Feed) -> Array:
-        values = dict(self._tables)
-        for name, layer in self._graph.layers.items():
-            rows, dense = feed.rows[name], self._dense[name]
-            if name in self._inputs:
-                out = self._inputs[name](rows)
+        values = self._tables.copy()
+        for name, layer, widths, step in self._steps:
+            if isinstance(step, InputLayer):
+                values[name] = out = step(feed.rows[name])
             else:
-                tables = [values[source] for source in layer.sources]
-                out = self._kernel.gather_affine(
-                    tables, rows, dense.padded_weights, dense.padded_bias, dense.activation
-                )
-            values[name] = out = out if out.shape[1] == dense.width else out[:, : dense.width].copy()
-            if layer.runs and feed.runs is not None:
+                values[name] = out = step.gather([values[source] for source in layer.sources], widths, feed.rows[name])
+            if layer.runs:
+                assert feed.members is not None and feed.runs is not None
+                values[name] = out = out.take(feed.members, axis=0)
                 values[f"{name}.left"], values[f"{name}.right"] = running_sums(out, feed.runs)
-        return self._kernel.products(out, self._output)
+        return self._kernel.products(out, self._output).take(feed.scored)

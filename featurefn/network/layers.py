@@ -41,6 +41,14 @@ def _padded(array: Floats) -> Floats:
     return result
 
 
+def _sliced(matrix: Floats) -> Floats:
+    """[slices, rows, PADDING], as the kernels take a matrix."""
+    result = _aligned(-(-matrix.shape[1] // dense.PADDING), len(matrix), dense.PADDING)
+    for part, start in zip(result, range(0, matrix.shape[1], dense.PADDING), strict=True):
+        part[:, : matrix.shape[1] - start] = matrix[:, start : start + dense.PADDING]
+    return result
+
+
 class Dense:
     """f(x weights + bias), with weights [inputs, width]."""
 
@@ -48,17 +56,17 @@ class Dense:
         if weights.shape[1:] != bias.shape or activation not in ACTIVATIONS:
             raise ValueError(f"no {activation} layer has weights {weights.shape} and bias {bias.shape}")
         self.weights, self.bias, self.activation, self.kernel = weights, bias, activation, kernel
-        self.padded_weights, self.padded_bias = _padded(weights), _padded(bias)
+        self.sliced_weights, self.padded_bias, self.width = _sliced(weights), _padded(bias), len(bias)
 
-    @property
-    def width(self) -> int:
-        return len(self.bias)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dense, (self.weights, self.bias, self.activation, self.kernel)
+
+    def gather(self, tables: list[Floats], widths: list[int], rows: Ints) -> Floats:
+        """With a row of each table, side by side, for x. Only their first `widths` count; row -1 is zeros."""
+        return self.kernel.gather_affine(tables, widths, rows, self.sliced_weights, self.padded_bias, self.activation)
 
     def __call__(self, x: Floats) -> Floats:
-        out = np.empty((len(x), len(self.padded_bias)), np.float32)
-        inputs = np.ascontiguousarray(x[:, : len(self.weights)])
-        self.kernel.affine(inputs, self.padded_weights, self.padded_bias, self.activation, out)
-        return out
+        return self.gather([x], [len(self.weights)], np.arange(len(x), dtype=np.int32)[:, None])
 
 
 class InputLayer:
@@ -76,6 +84,9 @@ class InputLayer:
             raise ValueError(f"{self._inputs[-1]} embedded values meet {len(layer.weights)} rows of weights")
         self._lock = threading.Lock()
         self._clear(0)
+        room = self._table.shape[1] - 1
+        self.largest_batch = room // len(embeddings) if room < self._starts[-1] else 1 << 20
+        """Its rows are sure to fit the cache."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputLayer, (self.embeddings, self.layer)
@@ -83,33 +94,31 @@ class InputLayer:
     def _clear(self, at_least: int) -> None:
         width = len(self.layer.padded_bias)
         capacity = min(int(self._starts[-1]), max(at_least, CACHE_BYTES // (4 * width)))
-        self._table = _aligned(1 + capacity, width)
+        self._table = _aligned(width // dense.PADDING, 1 + capacity, dense.PADDING)
         self._index = np.zeros(self._starts[-1], np.int32)  # each key's row of the table; 0 is "none yet"
         self._used = 1
 
     def _fill(self, keys: Ints) -> None:
         """Computes the rows of sorted keys."""
-        zeros = np.zeros_like(self.layer.padded_bias)
         for slot, chosen in enumerate(np.split(keys, np.searchsorted(keys, self._starts[1:-1]))):
-            start, end = self._used, self._used + len(chosen)
-            weights = self.layer.padded_weights[self._inputs[slot] : self._inputs[slot + 1]]
-            vectors = self.embeddings[slot][chosen - self._starts[slot]]
-            self.layer.kernel.affine(vectors, weights, zeros, "identity", self._table[start:end])
-            self._index[chosen] = np.arange(start, end)
-            self._used = end
+            if len(chosen):
+                vectors = self.embeddings[slot].take(chosen - self._starts[slot], axis=0)
+                self.layer.kernel.fill(vectors, self.layer.sliced_weights, self._inputs[slot], self._table, self._used)
+                self._index[chosen] = np.arange(self._used, self._used + len(chosen))
+                self._used += len(chosen)
 
     def rows(self, ids: Ints) -> tuple[Floats, Ints]:
-        """A table, and for ids [n, slots] the rows of it that add up to the layer's input."""
+        """A sliced table, and the rows of it that add up to the layer's input. Columns after the slots are ignored."""
         with self._lock:
             while True:
-                rows, missing = find_cached(ids, self._starts, self._index)
-                if not len(missing):
+                rows, missing = find_cached(ids, len(self.embeddings), self._starts, self._index)
+                if missing is None:
                     return self._table, rows
-                keys = np.unique(missing)
-                if self._used + len(keys) <= len(self._table):
-                    self._fill(keys)
+                if self._used + len(missing) <= self._table.shape[1]:
+                    self._fill(np.sort(missing))
                 else:
                     self._clear(ids.size)
 
     def __call__(self, ids: Ints) -> Floats:
-        return self.layer.kernel.sum_rows(*self.rows(ids), self.layer.padded_bias, self.layer.activation)
+        table, rows = self.rows(ids)
+        return self.layer.kernel.sum_rows(table, rows, self.layer.padded_bias, self.layer.activation)

@@ -8,12 +8,13 @@ import numpy as np
 from cython_ext.interning import Sequences
 from featurefn.arrays import Array, Floats, Growing, Ints, distinct_rows
 from featurefn.network.layers import Dense, InputLayer, find_kernel
-from featurefn.parallel import map_chunks, serial_blas
+from featurefn.parallel import map_chunks, serial_blas, thread_count
 
 FLOOR = -100.0  # no event scores less, as in Moses
 
-_CHUNK = 4096  # events per task
-_SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 1024, 2048  # a tile of logits
+_SMALLEST_CHUNK = 4096  # events per task. The more there are, the more of them share each row fetched from memory
+_SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 2048, 1024  # a tile of logits
+_SPARSE_FROM = 200  # contexts, from which it pays to skip the zeros of a rectified layer
 
 
 class Predictor:
@@ -52,7 +53,7 @@ class Predictor:
 
     def hidden(self, contexts: Ints) -> Floats:
         """[n, D]: the last hidden layer."""
-        return self._padded_hidden(contexts)[:, : self._weights.shape[1]]
+        return self._padded_hidden(np.ascontiguousarray(contexts))[:, : self._weights.shape[1]]
 
     def _padded_hidden(self, contexts: Ints) -> Floats:
         hidden = self._input(contexts)
@@ -61,15 +62,19 @@ class Predictor:
         return hidden
 
     def _outputs(self, events: Ints) -> Floats:
-        contexts, targets = events[:, :-1], np.ascontiguousarray(events[:, -1])
+        if events.shape[1] != self.slots + 1:
+            raise ValueError("an event needs one id per slot, and its target")
+        targets = events[:, -1].copy()
         if self._later:
-            return self.kernel.outputs(self._padded_hidden(contexts), self._weights, self._bias, targets)
-        table, rows = self._input.rows(contexts)
+            return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, targets)
+        table, rows = self._input.rows(events)
         return self.kernel.sum_rows_outputs(
             table, rows, self._input.layer.padded_bias, self.activation, self._weights, self._bias, targets
         )
 
     def _log_normalizers(self, contexts: Ints) -> Array:
+        if self.activation == "rectifier" and len(contexts) >= _SPARSE_FROM:
+            return self.kernel.sparse_log_sum_exp(self._padded_hidden(contexts), self._weights, self._bias)
         hidden = self.hidden(contexts)
         tiles = [slice(i, i + _SOFTMAX_COLUMNS) for i in range(0, self.n_outputs, _SOFTMAX_COLUMNS)]
         parts = [self.kernel.log_sum_exp(hidden @ self._weights[tile].T, self._bias[tile]) for tile in tiles]
@@ -92,10 +97,13 @@ class Predictor:
 
     def score_each(self, events: Ints, normalized: bool, threads: int | None) -> Array:
         """`score`, for events that are known to be distinct."""
-        scores = map_chunks(lambda chunk: self._outputs(events[chunk]), len(events), _CHUNK, threads)
+        size = _SMALLEST_CHUNK
+        if len(events) > size:
+            size = max(size, min(len(events) // thread_count(threads) + 1, self._input.largest_batch))
+        scores = map_chunks(lambda chunk: self._outputs(events[chunk]), len(events), size, threads)
         if normalized:
             scores = scores - self.log_normalizers(events[:, :-1], threads)
-        return scores.clip(FLOOR)
+        return np.asarray(np.maximum(scores, FLOOR))
 
 
 class Memo:

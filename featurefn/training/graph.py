@@ -37,10 +37,12 @@ class GraphModule(nn.Module):
             vectors |= dict(zip(columns, found.unbind(1), strict=True))
         return torch.cat([vectors[column] for column in range(len(sources))], 1)
 
-    def _running_sums(self, x: Tensor, runs: Ints) -> dict[str, Tensor]:
+    def _in_runs(self, rows: Tensor, feed: Feed) -> dict[str, Tensor]:
+        assert feed.members is not None and feed.runs is not None
+        x, runs = rows.index_select(0, self._tensor(feed.members)), feed.runs
         sums = nn.functional.pad(x.cumsum(0), (0, 0, 1, 0))
         starts, ends = (sums.index_select(0, self._tensor(cuts[owners(runs)]).long()) for cuts in (runs, runs[1:]))
-        return {".left": sums[1:] - starts, ".right": ends - sums[:-1]}
+        return {"": x, ".left": sums[1:] - starts, ".right": ends - sums[:-1]}
 
     def forward(self, feed: Feed) -> Tensor:
         values = {name: self._tensor(table) for name, table in self.graph.constants.items()} | dict(self.tables)
@@ -49,9 +51,9 @@ class GraphModule(nn.Module):
             if not self.graph.layers.keys() & layer.sources:
                 x = dropout(x, self.graph.table_dropout * self.training)
             out = dropout(_ACTIVATIONS[layer.activation](self.layers[name](x)), layer.dropout * self.training)
-            made = {"": out} | (self._running_sums(out, feed.runs) if layer.runs and feed.runs is not None else {})
+            made = self._in_runs(out, feed) if layer.runs else {"": out}
             values |= {name + suffix: nn.functional.pad(value, (0, 0, 0, 1)) for suffix, value in made.items()}
-        scores: Tensor = self.output(out)[:, 0]
+        scores: Tensor = self.output(out)[:, 0].index_select(0, self._tensor(feed.scored))
         return scores
 
     def arrays(self) -> dict[str, Array]:
