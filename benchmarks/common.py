@@ -4,10 +4,8 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 FEATUREFN = [sys.executable, "-m", "featurefn"]
 
@@ -42,12 +40,12 @@ def run(command, status=0):
 
 
 def moses_scores(moses, lines, trees, exact=False):
-    """The cost of Moses scoring bracket trees with the RDLM of these moses.ini lines, and its scores."""
+    """The cost of Moses scoring bracket trees with the RDLM of these moses.ini lines. Its output is their scores."""
     options = f"debug_path={trees} normalize_head_lm={exact:d} normalize_label_lm={exact:d}"
     config = Path(f"{trees}.ini")
     config.write_text("[input-factors]\n0\n[search-algorithm]\n3\n" + lines.replace("RDLM ", f"RDLM {options} ", 1))
     cost = run([moses, "-f", config, "-threads", "1"], status=1)  # it exits with 1 after scoring a file
-    return cost, np.array(re.findall(r"head LM: (\S+)label LM: (\S+)", cost.output), float)
+    return replace(cost, output="\n".join(map(" ".join, re.findall(r"head LM: (\S+)label LM: (\S+)", cost.output))))
 
 
 def markdown(header, rows):

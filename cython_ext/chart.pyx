@@ -246,7 +246,8 @@ cdef class Chart:
                 for j in range(self.n_slots(candidate.rule)):
                     inside += self.hypothesis(ints(&self.links)[candidate.children + j]).inside
                 candidate.total = inside + estimates[i]
-                self.surprises[candidate.bundle] = max(self.surprises[candidate.bundle], candidate.total - candidate.prior)
+                self.surprises[candidate.bundle] = max(self.surprises[candidate.bundle],
+                                                       candidate.total - candidate.prior)
                 key[width] = self.cell_of[candidate.bundle]
                 memcpy(&key[0], &states[i, 0], 4 * width)
                 candidate.hypothesis = self.states.number(&key[0], width + 1)
@@ -303,7 +304,8 @@ cdef class Chart:
         (<Derivation *>claim(&self.derivation_pool, sizeof(Derivation)))[0] = Derivation(
             index, start, UNKNOWN, -1, score, Text(0, 1))
         cdef Hypothesis *hypothesis = self.hypothesis(self.candidate(index).hypothesis)
-        hypothesis.heap = heap_add(&self.heaps, hypothesis.heap, score, self.derivation_pool.used // sizeof(Derivation) - 1)
+        hypothesis.heap = heap_add(&self.heaps, hypothesis.heap, score,
+                                   self.derivation_pool.used // sizeof(Derivation) - 1)
         return 0
 
     cdef int queue_successors(self, int32_t index) except -1 nogil:
@@ -384,7 +386,8 @@ cdef class Chart:
         cdef int32_t top, heap = -1, index, before
         chosen, offsets = [], [0]
         for top in range(tops.shape[0]):
-            heap = heap_add(&self.heaps, heap, self.hypothesis(self.candidate(tops[top]).hypothesis).inside + endings[top], top)
+            heap = heap_add(&self.heaps, heap,
+                            self.hypothesis(self.candidate(tops[top]).hypothesis).inside + endings[top], top)
         while heap >= 0 and len(chosen) < most:
             top = entry(&self.heaps, heap).value
             heap = heap_rest(&self.heaps, heap)

@@ -106,7 +106,8 @@ cdef class Forests:
         cdef int32_t *out = <int32_t *>claim(&self.cut_forest, 12 * kept)
         for i in range(size):
             if rows[i].depth <= self.cut:
-                out[0], out[1], out[2] = rows[i].item, rows[rows[i].head].kept if rows[i].head >= 0 else NONE, rows[i].depth
+                out[0], out[2] = rows[i].item, rows[i].depth
+                out[1] = rows[rows[i].head].kept if rows[i].head >= 0 else NONE
                 out += 3
         return self.forests.number(ints(&self.cut_forest), 3 * kept)
 

@@ -2,7 +2,8 @@
 from libc.stdint cimport int32_t
 
 from cython_ext.tokens cimport (
-    Interner, Span, count_lines, holds, is_empty, natural, shown, span_of, spells, take_token, take_until, trim)
+    Interner, Span, check_length, count_lines, holds, is_empty, natural, shown, span_of, spells, take_token,
+    take_until, trim)
 
 import numpy as np
 
@@ -61,6 +62,7 @@ def scan_conll(bytes block, Interner interner, bint morphology):
         elif index != expected:
             raise ScanError(f"found word number {shown(fields[ID])} where {expected} is due; "
                             "number each sentence's words from 1, with no blank line among them", number)
+        check_length(index, number)
         expected = index + 1
         head = PHEAD if n_fields == N_FIELDS and natural(fields[PHEAD]) >= 0 else HEAD
         heads[n] = natural(fields[head]) - 1

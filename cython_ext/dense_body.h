@@ -95,7 +95,8 @@ TARGET static void NAME(affine)(const float *x, size_t n, size_t depth, const fl
                     for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
                     for (size_t k = 0; k < depth; k++)
                         for (int v = 0; v < 4; v++) sum[v] += x[i * depth + k] * AT(weights + k * PAD + j + v * LANES);
-                    for (int v = 0; v < 4; v++) AT(out + i * width + j + v * LANES) = NAME(activate)(sum[v], activation);
+                    for (int v = 0; v < 4; v++)
+                        AT(out + i * width + j + v * LANES) = NAME(activate)(sum[v], activation);
                 }
             return;
         }

@@ -31,18 +31,15 @@ cdef class Editor:
         np.asarray(self.costs)[0] = np.arange(m + 1)
 
     cdef void fill(self, int32_t i, int32_t word, const int32_t *above, int32_t *row) noexcept:
-        """Row i of the edit distances."""
+        """Row i of the edit distances, as far as the next row reads it."""
         cdef double slope = <double>self.m / self.n
         cdef int32_t j, band = <int32_t>ceil(slope / 2 + BAND) if slope / 2 > BAND else BAND
         cdef int32_t middle = <int32_t>(i * slope), low = max(0, middle - band)
         cdef int32_t high = self.m + 1 if i == self.n else min(self.m + 1, middle + band)
-        for j in range(low):
-            row[j] = FAR
-        if low == 0:
-            row[0] = above[0] + 1
+        row[max(low - 1, 0)] = FAR if low else above[0] + 1
         for j in range(max(low, 1), high):
             row[j] = min(above[j - 1] + (word != self.reference[j - 1]), above[j] + 1, row[j - 1] + 1)
-        for j in range(high, self.m + 1):
+        for j in range(high, self.m + 1 if i + 1 == self.n else min(self.m + 1, high + <int32_t>slope + 2)):
             row[j] = FAR
 
     cdef int32_t align(self) noexcept:

@@ -14,6 +14,7 @@ class Extraction:
     sources: Sequences
     targets: Sequences
     variants: Sequences
+    def __init__(self, chosen: NDArray[np.bool_] | None = None) -> None: ...
     def add(
         self,
         source: object,
@@ -21,8 +22,6 @@ class Extraction:
         alignments: Sequence[object],
         cell_offsets: _Ints,
         cells: _Ints,
-        first_sentence: int,
     ) -> _Ints: ...
     def counted(self) -> _Ints: ...
-    def choose(self, chosen: NDArray[np.bool_]) -> None: ...
     def variants_counted(self) -> _Ints: ...

@@ -4,6 +4,7 @@ A rule is a source cell and its translation, with up to two smaller cells cut ou
 slot or, if it could float back in, nothing.
 """
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, uint8_t
 
 from cython_ext.checks cimport longest, require
@@ -42,13 +43,14 @@ cdef struct Tally:
 
 @cython.final
 cdef class Extraction:
-    """Counts rules over a corpus. After `choose`, the same corpus again counts the chosen rules' variants."""
+    """Counts the rules of some pairs. Given a flag for each rule that those pairs have, it counts the variants of
+    the `chosen` ones too."""
 
     cdef readonly Sequences sources, targets, variants
     cdef Sequences rules
     cdef Pool tallies, variant_counts, roots, pair_pool
     cdef const uint8_t[::1] chosen
-    cdef bint second, strict
+    cdef bint strict
     cdef int32_t sentence, n_source, n_target
     cdef const int32_t *source_words
     cdef const int32_t *words
@@ -59,7 +61,8 @@ cdef class Extraction:
     cdef uint8_t[:, ::1] linked
     cdef int32_t[::1] source_low, source_high, target_low, target_high, symbol_of
 
-    def __cinit__(self):
+    def __cinit__(self, chosen=None):
+        self.chosen = np.zeros(0, np.uint8) if chosen is None else chosen.view(np.uint8)
         self.sources, self.targets, self.rules, self.variants = Sequences(), Sequences(), Sequences(), Sequences()
 
     def __dealloc__(self):
@@ -114,8 +117,8 @@ cdef class Extraction:
                 word += 1
         key[0], key[1] = self.sources.number(source, n), self.targets.number(target, m)
         rule = self.rules.number(key, 2)
-        if self.second:
-            return self.record_variant(rule, target, rows, m, places, n, low, high) if self.chosen[rule] else 0
+        if rule < self.chosen.shape[0] and self.chosen[rule]:
+            self.record_variant(rule, target, rows, m, places, n, low, high)
         if rule * <Py_ssize_t>sizeof(Tally) == self.tallies.used:
             (<Tally *>claim(&self.tallies, sizeof(Tally)))[0] = Tally(key[0], key[1], 0, 0, 0, -1)
         cdef Tally *tally = <Tally *>self.tallies.data + rule
@@ -175,7 +178,8 @@ cdef class Extraction:
         cdef int hole
         for hole in range(MAX_SLOTS):
             for word in range(low, high if dropped >> hole & 1 else low):
-                if not holes[hole].low <= word < holes[hole].high and holes[hole].low <= self.heads[word] < holes[hole].high:
+                if (not holes[hole].low <= word < holes[hole].high
+                        and holes[hole].low <= self.heads[word] < holes[hole].high):
                     return True
         return False
 
@@ -223,8 +227,7 @@ cdef class Extraction:
                         self.cut(cell, holes, 2)
         return 0
 
-    def add(self, source, target, alignments, const int32_t[::1] cell_offsets, const int32_t[:, ::1] cells,
-            int32_t first_sentence):
+    def add(self, source, target, alignments, const int32_t[::1] cell_offsets, const int32_t[:, ::1] cells):
         """Counts the rules of some projective pairs under each of `alignments`, of which the first is as given.
 
         `cells` has rows of start, end, root (or -1) and whether it is a whole subtree, sorted by start within a
@@ -243,7 +246,7 @@ cdef class Extraction:
         self.target_low, self.target_high, self.symbol_of = np.empty((3, t_most), np.int32)
         columns = [(links.offsets, links.source, links.target) for links in alignments]
         for tree in range(s_offsets.shape[0] - 1):
-            s, t, self.sentence = s_offsets[tree], t_offsets[tree], first_sentence + tree
+            s, t, self.sentence = s_offsets[tree], t_offsets[tree], tree
             self.n_source, self.n_target = s_offsets[tree + 1] - s, t_offsets[tree + 1] - t
             self.source_words, self.words, self.tags = &s_words[s], &words[t], &tags[t]
             self.labels, self.heads, self.depths, self.strict = &labels[t], &heads[t], &depths[t], True
@@ -252,7 +255,8 @@ cdef class Extraction:
                 self.source_high[:], self.target_high[:] = 0, 0
                 self.linked[:self.n_source, :self.n_target] = 0
                 for i in range(l_offsets[tree], l_offsets[tree + 1]):
-                    require(0 <= l_source[i] < self.n_source and 0 <= l_target[i] < self.n_target, "a link is out of range")
+                    require(0 <= l_source[i] < self.n_source and 0 <= l_target[i] < self.n_target,
+                            "a link is out of range")
                     self.link(l_source[i], l_target[i])
                 self.pair_pool.used = 0
                 for i in range(cell_offsets[tree], cell_offsets[tree + 1]):
@@ -265,8 +269,10 @@ cdef class Extraction:
                     if n_roots == 1 and cells[i, 2] >= 0:
                         push(&self.roots, s + cells[i, 2])
                         push(&self.roots, t + pair.top)
-                self.cut_all()
+                with nogil:
+                    self.cut_all()
                 self.strict = False
+            PyErr_CheckSignals()
         return drain(&self.roots, np).reshape(-1, 2)
 
     cdef inline void link(self, int32_t s, int32_t t) noexcept nogil:
@@ -277,10 +283,6 @@ cdef class Extraction:
     def counted(self):
         """[rules, 5]: the fields of each `Tally`, but its last."""
         return drain(&self.tallies, np).reshape(-1, 6)[:, :5]
-
-    def choose(self, chosen):
-        require(len(chosen) == self.rules.size, "one flag per rule is needed")
-        self.chosen, self.second = chosen.view(np.uint8), True
 
     def variants_counted(self):
         """The weight of each of `variants`: rule, whether it is loose, then `FIELDS` values per target symbol."""

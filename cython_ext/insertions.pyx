@@ -7,6 +7,11 @@ from cython_ext.shape import top_down
 
 import numpy as np
 
+from cython_ext.errors import InputError
+
+cdef enum:
+    MOST_DEPENDENTS = 1000  # each is an example with a position beside each of the others
+
 
 cdef inline void keep_higher(int32_t *kept, int32_t word, const int32_t *depths) noexcept nogil:
     """Keeps the word nearer the root, then the leftmost. -1 is none."""
@@ -75,6 +80,8 @@ def gaps(trees, const int32_t[:] tree_of, const int32_t[:] parents, const int32_
                 row[size] = word
                 size += 1
                 stood[i] += word < without[i]
+            if size > MOST_DEPENDENTS:
+                raise InputError(f"a word has over {MOST_DEPENDENTS} dependents; check the trees' heads")
             if m + size >= positions.shape[0]:
                 with gil:
                     positions = np.resize(positions, (2 * (m + size + 1), 4))

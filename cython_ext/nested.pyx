@@ -3,7 +3,8 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.string cimport memcmp, strlen
 
-from cython_ext.tokens cimport count_lines, is_empty, is_space, same, shown, span, span_of, spells, take_until, trim
+from cython_ext.tokens cimport (
+    MOST_NODES, check_length, count_lines, is_empty, is_space, same, shown, span, span_of, spells, take_until, trim)
 
 import numpy as np
 
@@ -57,6 +58,8 @@ cdef class NestedTrees:
             self.nodes[self.current].children += 1
         elif self.n_nodes:
             raise ScanError("a second tree starts on this line; write one tree per line")
+        if self.n_nodes == MOST_NODES:
+            raise ScanError(f"this tree has over {MOST_NODES} nodes; split the text into sentences")
         if self.n_nodes == self.capacity:
             larger = PyMem_Realloc(self.nodes, (2 * self.capacity + 64) * sizeof(Node))
             if larger == NULL:
@@ -133,6 +136,7 @@ cdef class NestedTrees:
                 node.group, at = n_groups, first_group + n_groups
                 n_groups += 1
                 self.group_labels[at], self.group_parents[at] = self.interner.id(node.label), above
+        check_length(n_words, 0)
         self.count += 1
         self.offsets[self.count], self.group_offsets[self.count] = first + n_words, first_group + n_groups
         self.n_nodes = 0

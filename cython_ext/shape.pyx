@@ -1,10 +1,13 @@
 """The shape of dependency trees. A head is an index within its sentence, or -1 for a root."""
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
 from libc.stdlib cimport abs
 
 from cython_ext.checks cimport longest, require, require_ids
 
 import numpy as np
+
+from cython_ext.errors import InputError
 
 
 def find_fault(const int32_t[::1] offsets, const int32_t[::1] heads):
@@ -45,37 +48,73 @@ def check(trees, Py_ssize_t n_symbols):
             require(-1 <= group_parents[i] < i - group_offsets[tree], "a group must come after its parent")
 
 
-cdef bint spans_stranger(const int32_t *heads, int32_t word) noexcept nogil:
-    """Whether the word's arc passes over a word that its head does not dominate."""
-    cdef int32_t head = heads[word], low = min(word, head), high = max(word, head), inner, at
-    for inner in range(low + 1, high):
-        # A word whose head is inside the span is dominated if that head is, so only the others need a climb.
-        at = heads[inner]
-        if not low <= at <= high:
-            while at >= 0 and at != head:
-                at = heads[at]
-            if at < 0:
-                return True
-    return False
+cdef enum:
+    MOST_LIFTS = 50_000  # in a sentence
+
+
+cdef inline bint is_below(const int32_t *heads, int32_t word, int32_t head, int32_t *stamps,
+                          int32_t stamp) noexcept nogil:
+    """Whether `head` dominates the word. The words passed are stamped as dominated, so stop at the first False."""
+    while word >= 0 and word != head and stamps[word] != stamp:
+        stamps[word], word = stamp, heads[word]
+    return word >= 0
+
+
+cdef void mark_offenders(const int32_t *heads, int32_t head, int32_t low, int32_t high, int32_t *lengths,
+                         int32_t *stamps, int32_t *stamp) noexcept nogil:
+    """For the head's dependents from `low` to `high`, sets the length of an arc that passes over a word that the
+    head does not dominate, and 0 for any other."""
+    cdef int32_t step, word
+    cdef bint passed
+    for step in range(-1, 2, 2):
+        stamp[0] += 1
+        word, passed = head + step, False
+        while low <= word <= high:
+            if heads[word] == head:
+                lengths[word] = abs(word - head) if passed else 0
+            else:
+                passed = passed or not is_below(heads, word, head, stamps, stamp[0])
+            word += step
 
 
 def lift(const int32_t[::1] offsets, int32_t[::1] heads, int32_t[::1] groups):
     """Makes the trees projective in place, by lifting the shortest offending arc until none is left."""
     cdef Py_ssize_t tree
-    cdef int32_t first, n, word, shortest, length
-    with nogil:
-        for tree in range(offsets.shape[0] - 1):
-            first, n = offsets[tree], offsets[tree + 1] - offsets[tree]
-            while True:
-                shortest, length = -1, n
-                for word in range(n):
-                    if (heads[first + word] >= 0 and abs(heads[first + word] - word) < length
-                            and spans_stranger(&heads[first], word)):
-                        shortest, length = first + word, abs(heads[first + word] - word)
-                if shortest < 0:
-                    break
-                groups[shortest] = groups[first + heads[shortest]]
-                heads[shortest] = heads[first + heads[shortest]]
+    cdef int32_t first, n, word, head, shortest, lifts, stamp
+    cdef int32_t[:, ::1] scratch = np.empty((4, longest(offsets) + 1), np.int32)
+    cdef int32_t *own
+    cdef int32_t *lengths = &scratch[0, 0]
+    cdef int32_t *stamps = &scratch[1, 0]
+    cdef int32_t *lows = &scratch[2, 0]  # no dependent of a word lies outside these
+    cdef int32_t *highs = &scratch[3, 0]
+    for tree in range(offsets.shape[0] - 1):
+        first, n, own, stamp = offsets[tree], offsets[tree + 1] - offsets[tree], &heads[offsets[tree]], 0
+        for word in range(n):
+            lengths[word], stamps[word], lows[word], highs[word] = 0, 0, word, word
+        for word in range(n):
+            if own[word] >= 0:
+                lows[own[word]], highs[own[word]] = min(lows[own[word]], word), max(highs[own[word]], word)
+        for word in range(n):
+            if highs[word] - lows[word] > 1:
+                mark_offenders(own, word, lows[word], highs[word], lengths, stamps, &stamp)
+        for lifts in range(MOST_LIFTS + 1):
+            shortest = -1
+            for word in range(n):
+                if lengths[word] and (shortest < 0 or lengths[word] < lengths[shortest]):
+                    shortest = word
+            if shortest < 0:
+                break
+            # Only the old head loses words, and only the new one gains an arc.
+            head = own[shortest]
+            own[shortest], groups[first + shortest], lengths[shortest] = own[head], groups[first + head], 0
+            mark_offenders(own, head, lows[head], highs[head], lengths, stamps, &stamp)
+            head = own[head]
+            if head >= 0:
+                lows[head], highs[head] = min(lows[head], shortest), max(highs[head], shortest)
+                mark_offenders(own, head, lows[head], highs[head], lengths, stamps, &stamp)
+            PyErr_CheckSignals()
+        else:
+            raise InputError(f"a tree of {n} words needs over {MOST_LIFTS} lifts to be projective; check its heads")
 
 
 def top_down(const int32_t[::1] offsets, const int32_t[::1] heads):

@@ -2,6 +2,11 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memchr, memcmp, strlen
 
 
+cdef enum:
+    LONGEST_SENTENCE = 5000  # words
+    MOST_NODES = 4 * LONGEST_SENTENCE  # of a nested tree, and so its deepest nesting
+
+
 cdef struct Span:
     const char *start
     const char *end
@@ -30,6 +35,7 @@ cdef class Words:
     cdef int add(self, Span text) except -1
 
 
+cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1
 cpdef Py_ssize_t count_lines(bytes block) noexcept
 cdef double number(Span token) except? -1
 

@@ -81,6 +81,7 @@ cdef class Words:
         while not is_empty(token):
             self.words[n] = self.interner.id(token)
             n += 1
+            check_length(n - self.offsets[self.count], self.count)
             token = take_token(&text)
         self.count += 1
         self.offsets[self.count] = n
@@ -89,6 +90,12 @@ cdef class Words:
     def columns(self):
         return {"offsets": np.array(self.offsets[:self.count + 1]),
                 "words": np.array(self.words[:self.offsets[self.count]])}
+
+
+cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1:
+    if words > LONGEST_SENTENCE:
+        raise ScanError(f"this sentence has over {LONGEST_SENTENCE} words; split the text into sentences", line)
+    return 0
 
 
 cpdef Py_ssize_t count_lines(bytes block) noexcept:

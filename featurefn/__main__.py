@@ -1,5 +1,6 @@
 """The `featurefn` command. Subcommands come from entry points, and are imported only when used."""
 
+import errno
 import logging
 import os
 import sys
@@ -7,9 +8,11 @@ from importlib.metadata import entry_points
 
 import click
 
+from featurefn import team
 from featurefn.errors import InputError
 
 GROUP = "featurefn.commands"
+INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -28,7 +31,7 @@ def featurefn(quiet: bool) -> None:
 
     Any file may be compressed, and - is stdin.
     """
-    logging.basicConfig(format="%(message)s", level=logging.ERROR if quiet else logging.INFO, force=True)
+    logging.basicConfig(format="%(message)s", level=logging.ERROR if quiet or team.rank() else logging.INFO, force=True)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -43,12 +46,26 @@ def main(arguments: list[str] | None = None) -> int:
         command = error.ctx.command_path if error.ctx else "featurefn"
         message, status = f"{error.format_message()} See `{command} --help`.", 2
     except click.Abort:
-        message, status = "interrupted", 130
-    except (InputError, OSError, MemoryError) as error:
-        message, status = str(error) or "out of memory", 1
+        message, status = "interrupted", INTERRUPTED
+    except MemoryError as error:
+        message, status = (
+            f"out of memory ({str(error) or 'no more to be had'}); use less data at a time, or a larger machine",
+            1,
+        )
+    except (InputError, OSError) as error:
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "; make room beside the output and in $TMPDIR, and run this again. Earlier files are whole"
+        message, status = f"{error}{remedy * is_full}", 1
     click.echo(f"featurefn: {' '.join(message.splitlines())}", err=True)
     return status
 
 
+def run() -> None:
+    status = main()
+    if status == INTERRUPTED:  # our files are tidied by now, and Python would wait for each thread's task
+        os._exit(status)
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

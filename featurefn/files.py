@@ -20,6 +20,8 @@ from featurefn.errors import InputError
 PathLike = str | os.PathLike[str]
 
 BLOCK_SIZE = 1 << 22  # characters
+LONGEST_LINE = 1 << 22
+LARGEST_BLOCK = 1 << 27  # bytes that must be read as one: a sentence's candidates, or CoNLL with no blank line
 
 
 def as_paths(paths: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
@@ -74,13 +76,19 @@ class TextFile:
     def _read(self) -> Iterator[bytes]:
         line = 1
         with reading(self.path), xopen(self.path, encoding="utf-8-sig", errors="surrogateescape", threads=0) as f:
-            while text := f.read(BLOCK_SIZE) + f.readline():
+            while text := f.read(BLOCK_SIZE) + (rest := f.readline(LONGEST_LINE)):
+                if len(text) - text.rfind("\n", 0, len(text) - len(rest)) > LONGEST_LINE:
+                    message = f"this line has over {LONGEST_LINE:,} characters; write a sentence per line"
+                    raise InputError(message, self.path, line + text.count("\n", 0, -1))
                 try:
                     # Joined files carry byte-order marks inside.
-                    data = text.replace("\n\ufeff", "\n").encode()
+                    data = text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode()
                 except UnicodeEncodeError as error:
                     line += text.replace("\n\ufeff", "\n").count("\n", 0, error.start)
                     raise InputError("this is not UTF-8 text; save the file as UTF-8", self.path, line) from None
+                if (zero := data.find(0)) >= 0:
+                    message = "this is not UTF-8 text, since it holds a zero byte; save the file as UTF-8"
+                    raise InputError(message, self.path, line + data.count(b"\n", 0, zero))
                 line += count_lines(data)
                 yield data if data.endswith(b"\n") else data + b"\n"
 
@@ -100,6 +108,11 @@ class TextFile:
                 block = Block(self.path, line, held[:cut])
                 yield block
                 line += count_lines(block.data)
+            elif len(held) > LARGEST_BLOCK:
+                message = (
+                    f"one sentence runs on for {LARGEST_BLOCK >> 20} MB; end it with a blank line, or shorten its list"
+                )
+                raise InputError(message, self.path, line)
             held = held[cut:] + piece
 
     def lines(self) -> Iterator[tuple[int, str]]:

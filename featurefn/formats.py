@@ -10,18 +10,18 @@ LIST_FORMATS = ("nbest", "marian", "sockeye", "fairseq", "jsonl")
 FORMATS = (*TREE_FORMATS, *LIST_FORMATS, "text")
 
 _SIGNS = {
-    "marian": re.compile(rb"\s*\d+ \|\|\| .*\|\|\| F0=[^|\n]*\|\|\|[^|\n]*\n"),
-    "sockeye": re.compile(rb'\s*\{(?=.*"sentence_id" *:).*"translation" *:'),
-    "jsonl": re.compile(rb'\s*\{ *"[^"\n]*" *:'),
-    "nbest": re.compile(rb"\s*\d+[ \t]*\|\|\|"),
-    "xml": re.compile(rb"\s*<tree "),
+    "marian": re.compile(rb"\s*+\d+ \|\|\| .*\|\|\| F0=[^|\n]*\|\|\|[^|\n]*\n"),
+    "sockeye": re.compile(rb'\s*+\{(?=.*"sentence_id" *:).*"translation" *:'),
+    "jsonl": re.compile(rb'\s*+\{ *"[^"\n]*" *:'),
+    "nbest": re.compile(rb"\s*+\d+[ \t]*\|\|\|"),
+    "xml": re.compile(rb"\s*+<tree "),
     # Text can start with a bracket too ("[ Music ]", "[1] [2]"), but not with a node that holds a node.
-    "brackets": re.compile(rb"\s*\[ *[^\s\[\]]+ *(\[ *[^\s\[\]]+[ \[]|[^\s\[\]]+ *\] *\n\s*(\[|\Z))"),
+    "brackets": re.compile(rb"\s*+\[ *[^\s\[\]]++ *(\[ *[^\s\[\]]++[ \[]|[^\s\[\]]++ *\] *\n\s*(\[|\Z))"),
     "conll": re.compile(
-        rb"\s*((?!# no words\n)#.*\n\s*)*+(# no words\n\n|"
-        rb"\d+[-.\d]*\t.*\t.*\t|1( +\S+){5} +\d+( +\S+){3} *\n|1-\d+ +\S+( +_){8})"
+        rb"\s*+((?!# no words\n)#.*\n\s*)*+(# no words\n\n|"
+        rb"\d[-.\d]*+\t[^\t\n]*+\t[^\t\n]*+\t|1( +\S+){5} +\d+( +\S+){3} *\n|1-\d+ +\S+( +_){8})"
     ),
-    "fairseq": re.compile(rb"(.*\n){0,2000}?[HD]-\d+\t\S+(\t|\n)"),  # after its log
+    "fairseq": re.compile(rb"(.*+\n){0,2000}?[HD]-\d+\t\S+(\t|\n)"),  # after its log
 }
 
 

@@ -13,13 +13,15 @@ from featurefn.trees.writers import WRITERS, Writer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-POSITIVE = click.IntRange(min=1)
+POSITIVE = click.IntRange(1, 10**8)
+EPOCHS = click.FloatRange(0, 10**6, min_open=True)
 
 config = click.option("-f", "--config", required=True, metavar="INI", help="The configuration, a moses.ini.")
 source = click.option("--source", metavar="TREES", help="The source sentences, for features that read them.")
 output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: stdout]")
 model_output = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 threads = click.option("--threads", type=POSITIVE, metavar="N", help="[default: the cores available]")
+dask = click.option("--dask", metavar="ADDRESS|N", help="Share the work: a Dask scheduler, or N local workers.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=1, help="Random seed.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 tree_format = click.option("--format", type=click.Choice(TREE_FORMATS), help="Of trees.  [default: by content]")
@@ -78,7 +80,9 @@ def writer(default: str) -> Callable[[Any], Any]:
 
 def training(command: Command) -> Command:
     """--epochs, and the fields of a `Run`."""
-    epochs = click.option("--epochs", type=POSITIVE, metavar="N", help="The most passes over the data.")
+    epochs = click.option(
+        "--epochs", type=EPOCHS, metavar="N", help="The most passes over the data; 0.5 is half of one."
+    )
     device = click.option("--device", default="cpu", help="Where torch trains, such as cuda.")
     return epochs(seed(threads(device(command))))
 
@@ -90,16 +94,21 @@ def parallel(command: Command) -> Command:
     return train(click.option("--dev", help="[default: held out of the training pairs]", **shape)(command))
 
 
-def search(command: Command) -> Command:
-    """The fields of `SearchSettings` that a command may override."""
-    for name, kind, what in (
-        ("beam", POSITIVE, "Candidates per cell."),
-        ("least-probability", click.FloatRange(0, 1), "Search no position that the model finds less likely."),
-        ("positions", POSITIVE, "Under best, how many of the model's choices are searched."),
-        ("insertion", click.Choice(["glue", "all", "best"]), "Where floating subtrees may go."),
-    ):
-        command = click.option(f"--{name}", type=kind, help=f"{what}  [default: the system's]")(command)
-    return command
+_SEARCH = {
+    "insertion": (click.Choice(["glue", "all", "best"]), "Where floating subtrees may go."),
+    "positions": (POSITIVE, "Under best, how many of the model's choices are searched."),
+    "least_probability": (click.FloatRange(0, 1), "Search no position that the model finds less likely."),
+    "beam": (POSITIVE, "Candidates per cell."),
+}
+search = _bundle(
+    "search",
+    lambda arguments: {name: value for name in _SEARCH if (value := arguments.pop(name)) is not None},
+    *(
+        click.option(f"--{name.replace('_', '-')}", type=kind, help=f"{what}  [default: the system's]")
+        for name, (kind, what) in _SEARCH.items()
+    ),
+)
+"""The fields of `SearchSettings` that a command may override."""
 
 
 def table(rows: Iterable[Mapping[str, Any]], columns: Mapping[str, str]) -> str:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from featurefn import team
 from featurefn.arrays import Array
 
 Item = TypeVar("Item")
@@ -21,7 +22,8 @@ def thread_count(threads: int | None) -> int:
     """`threads`, or the cores that this process may use."""
     if threads is not None:
         return threads
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(cores // team.local_size(), 1)
 
 
 def map_chunks(function: Callable[[slice], Array], n: int, size: int, threads: int | None) -> Array:
@@ -37,16 +39,22 @@ def map_ordered(function: Callable[[Item], Result], items: Iterable[Item], threa
     if thread_count(threads) == 1:
         yield from map(function, items)
         return
-    waiting: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
-        for item in items:
-            waiting.append(pool.submit(function, item))
-            if len(waiting) > 8 * thread_count(threads):
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        yield from in_order((pool.submit(function, item) for item in items), 8 * thread_count(threads))
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+    """The results of futures that are made as they are asked for, up to `ahead` early."""
+    waiting: deque[Future[Result]] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
 
 
 @cache

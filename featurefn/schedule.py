@@ -2,13 +2,15 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
+from featurefn import team
 from featurefn.arrays import Ints
 from featurefn.files import PathLike
 
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 class Schedule:
     """AdamW, with a rate that rises briefly and then falls linearly to 0."""
 
-    epochs: int
+    epochs: float  # the last may be a part of one
     batch_size: int  # at most; small corpora get smaller batches, so that an epoch has enough steps
     learning_rate: float
     weight_decay: float
@@ -44,10 +46,24 @@ def resumable(output: PathLike, run: Run) -> Iterator[Run]:
         yield run
         return
     yield replace(run, checkpoints=folder)
+    if team.rank():
+        return
     for checkpoint in folder.glob("*.checkpoint"):
         checkpoint.unlink()
     with suppress(OSError):  # it holds something that is not ours, or training needed no checkpoint
         folder.rmdir()
+
+
+class Saveable(Protocol):
+    def save(self, path: PathLike) -> None: ...
+
+
+def train_to_file(train: Callable[[Run], Saveable], output: PathLike, run: Run) -> None:
+    """Trains so that an interrupted run resumes, and saves the model."""
+    with resumable(output, run) as resumed:
+        model = train(resumed)
+        if not team.rank():
+            model.save(output)
 
 
 def hold_out(n: int) -> tuple[Ints, Ints]:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import repeat
@@ -10,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from featurefn.arrays import Array, Ints
+
+_ADDING = threading.Lock()
 
 
 class Symbols:
@@ -30,9 +33,11 @@ class Symbols:
         return {**self.__dict__, "_columns": {}}
 
     def add(self, string: str) -> int:
-        index = self._ids.setdefault(string, len(self.strings))
-        if index == len(self.strings):
-            self.strings.append(string)
+        if (index := self._ids.get(string)) is None:
+            with _ADDING:
+                if string not in self._ids:
+                    self.strings.append(string)
+                index = self._ids.setdefault(string, len(self.strings) - 1)
         return index
 
     def add_escaped(self, string: str) -> int:

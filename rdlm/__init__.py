@@ -7,6 +7,7 @@ from rdlm.model import RDLM
 from rdlm.moses import export_moses, export_neural, import_moses
 from rdlm.perplexities import perplexity
 from rdlm.recipes import Recipe, train, train_dlm, train_neural, train_shen
+from rdlm.scoring import score_file
 from rdlm.sequence import NeuralLM
 from rdlm.surprisals import surprisal
 
@@ -22,6 +23,7 @@ __all__ = [
     "import_moses",
     "load_model",
     "perplexity",
+    "score_file",
     "surprisal",
     "train",
     "train_dlm",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from featurefn.coverage import warn_if_foreign
 from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
@@ -34,6 +35,9 @@ class RDLM(ContextModel):
     @property
     def parts(self) -> dict[str, SubModel]:
         return {"word": self.word, "label": self.label}
+
+    def warn_if_foreign(self, text: Sentences, name: str) -> None:
+        warn_if_foreign(name, text, self.word.inputs.ids, self.label.outputs.ids)
 
     def events(self, trees: Trees) -> tuple[Events, Events]:
         """Word events and label events."""

@@ -15,15 +15,22 @@ from rdlm.loading import load_model
 
 
 def scored_batches(
-    models: Sequence[LanguageModel], path: PathLike, format: str | None, parser: Parser | None, threads: int | None
+    models: Sequence[tuple[PathLike, LanguageModel]],
+    path: PathLike,
+    format: str | None,
+    parser: Parser | None,
+    threads: int | None,
 ) -> Iterator[list[tuple[Sentences, WordScores]]]:
-    """For each batch of a file, each model's view of it and exact scores. The file is read once."""
-    for text, trees in stream_output(path, format, any(model.needs_trees for model in models), parser=parser):
-        views = [trees if model.needs_trees and trees is not None else text for model in models]
-        yield [
-            (view, model.word_scores(view, spread=True, threads=threads))
-            for model, view in zip(models, views, strict=True)
-        ]
+    """For each batch of a file, each named model's view of it and exact scores. The file is read once."""
+    batches = stream_output(path, format, any(model.needs_trees for _, model in models), parser=parser)
+    for number, (text, trees) in enumerate(batches):
+        scored = []
+        for name, model in models:
+            view = trees if model.needs_trees and trees is not None else text
+            if not number:
+                model.warn_if_foreign(view, f"{name}, on {path},")
+            scored.append((view, model.word_scores(view, spread=True, threads=threads)))
+        yield scored
 
 
 @dataclass
@@ -60,7 +67,7 @@ def perplexity(
     threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """A row for each model and file; the first file is the reference. docs/language-models.md has the keys."""
-    loaded = [load_model(path) for path in models]
+    loaded = [(path, load_model(path)) for path in models]
     sums = [[_Sums() for _ in files] for _ in models]
     for column, path in enumerate(files):
         for batch in scored_batches(loaded, path, format, parser, threads):
@@ -68,7 +75,7 @@ def perplexity(
                 row[column].add(scores)
         if not all(row[column].words for row in sums):
             raise InputError("has no words, and so no perplexity; give a file of translations", path)
-    groups = [model.outcomes for model in loaded]
+    groups = [model.outcomes for _, model in loaded]
     groups = [outcomes for index, outcomes in enumerate(groups) if groups.index(outcomes) == index]
     return [
         {
@@ -85,6 +92,6 @@ def perplexity(
             "comparable": model.outcomes == groups[0],
             "pseudo": model.pseudo,
         }
-        for name, model, row in zip(models, loaded, sums, strict=True)
+        for (name, model), row in zip(loaded, sums, strict=True)
         for path, cell in zip(files, row, strict=True)
     ]

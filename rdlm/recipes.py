@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from featurefn.errors import InputError
 from featurefn.lm import UnknownWords
 from featurefn.lm.framing import RESERVED
 from featurefn.network.design import Design, Pieces, TrainingData
+from featurefn.network.shards import Shards, random_parts
 from featurefn.schedule import Run, Schedule, hold_out
 from featurefn.symbols import Vocabulary, escape
 from featurefn.trees import Sentences, Trees
@@ -30,9 +31,10 @@ _EVENTS_SEEN = 2_200_000  # by default a network gets about this many, in 2 to 1
 @dataclass(frozen=True)
 class Recipe:
     vocab_size: int | None = None  # by default, the words seen at least twice, up to 500,000 entries
-    epochs: int | None = None
+    epochs: float | None = None
     design: Design = field(default_factory=Design)
     run: Run = field(default_factory=Run)
+    label_epochs: float | None = None  # by default, `epochs`
 
 
 def with_dev(corpus: SentencesT, dev: SentencesT | None) -> tuple[SentencesT, SentencesT]:
@@ -70,10 +72,20 @@ class Trainer:
         classes = word_ids(self.vocabulary, self.corpus, backoff)[unknown]
         return UnknownWords.count(self.corpus.symbols, self.corpus.words[unknown], classes, len(self.vocabulary))
 
+    def spill(self, extract: Callable[[Any], Sequence[Events]]) -> list[Shards]:
+        """The events of each network, on the disk that the checkpoints go to."""
+        run, stores = self.recipe.run, list[Shards]()
+        for part in random_parts(self.corpus, run.seed):
+            found = extract(part)
+            stores = stores or [Shards(run.checkpoints and run.checkpoints.parent) for _ in found]
+            for store, events in zip(stores, found, strict=True):
+                store.append(events.rows)
+        return stores
+
     def train(
         self,
         name: str,
-        events: Ints,
+        events: Shards,
         dev_events: Ints,
         *,
         dev_words: int | None = None,
@@ -87,7 +99,8 @@ class Trainer:
         from featurefn.training.predictor import train_predictor
 
         design, predicted = self.recipe.design, outputs or self.vocabulary
-        epochs = self.recipe.epochs or int(np.clip(round(_EVENTS_SEEN / len(events)), 2, 10))
+        given = (outputs is not None and self.recipe.label_epochs) or self.recipe.epochs
+        epochs = given or int(np.clip(round(_EVENTS_SEEN / sum(events.sizes)), 2, 10))
         schedule = Schedule(epochs, batch_size=512, learning_rate=0.003, weight_decay=0.1)
         if outputs is not None:  # few labels, many events: larger batches, and ln Z is easy to hold at 0
             schedule = replace(schedule, batch_size=1024)
@@ -100,7 +113,7 @@ class Trainer:
 
         embeddings = network.arrays["embeddings"].copy()
         for null, slots in (nulls or {s: [i] for i, s in enumerate(null_symbols(network.slots))}).items():
-            counts = np.bincount(events[:, slots].ravel(), minlength=len(embeddings))
+            counts = np.sum([np.bincount(rows[:, slots].ravel(), minlength=len(embeddings)) for rows in events], 0)
             embeddings[self.vocabulary[null]] = (counts / counts.sum()).astype(np.float32) @ network.arrays[
                 "embeddings"
             ]
@@ -115,16 +128,13 @@ def train(trees: Trees, dev: Trees | None = None, context: Context | None = None
     context, recipe = context or Context(), recipe or Recipe()
     trees, dev = with_dev(trees.projective(), dev)
     vocabulary, labels = tree_vocabularies(trees, context.width + 1, recipe.vocab_size)
-    (word_events, label_events), (dev_words, dev_labels) = (
-        extract_events(part, context, vocabulary, vocabulary, labels) for part in (trees, dev)
-    )
-    if not len(label_events.rows):
+    if not trees.labels.any():
         raise InputError("the training trees have no labelled nodes; give dependency trees")
+    extract = partial(extract_events, context=context, inputs=vocabulary, words=vocabulary, labels=labels)
     trainer = Trainer(trees, vocabulary, recipe)
-    word = trainer.train("word model", word_events.rows, dev_words.rows)
-    label = trainer.train(
-        "label model", label_events.rows, dev_labels.rows, dev_words=len(dev_words.rows), outputs=labels
-    )
+    (word_events, label_events), (dev_words, dev_labels) = trainer.spill(extract), extract(dev)
+    word = trainer.train("word model", word_events, dev_words.rows)
+    label = trainer.train("label model", label_events, dev_labels.rows, dev_words=len(dev_words.rows), outputs=labels)
     return RDLM(word=word, label=label, context=context, unknown=trainer.unknown_words(trees.has_node))
 
 
@@ -135,7 +145,8 @@ def _train_words(
     trees, dev = with_dev(trees.projective(), dev)
     vocabulary = tree_vocabularies(trees, slots, recipe.vocab_size)[0]
     trainer = Trainer(trees, vocabulary, recipe)
-    word = trainer.train("word model", events(trees, vocabulary).rows, events(dev, vocabulary).rows)
+    (spilled,) = trainer.spill(lambda part: [events(part, vocabulary)])
+    word = trainer.train("word model", spilled, events(dev, vocabulary).rows)
     return {"word": word, "unknown": trainer.unknown_words(trees.has_node)}
 
 
@@ -156,12 +167,13 @@ def train_neural(
     text: Sentences, dev: Sentences | None = None, order: int = 5, recipe: Recipe | None = None
 ) -> NeuralLM:
     """A neural n-gram model. It needs no trees, but their tags and morphology help it train. See `train`."""
-    if order < 2:
-        raise InputError(f"the order is {order}; give 2 or more")
+    if not 2 <= order <= 100:
+        raise InputError(f"the order is {order}; give one from 2 to 100")
     recipe = recipe or Recipe()
     text, dev = with_dev(text, dev)
     vocabulary = choose_vocabulary([*RESERVED, "<null>"], text, text.words, recipe.vocab_size)
     trainer = Trainer(text, vocabulary, recipe)
-    events, dev_events = (ngram_events(part, order, vocabulary, vocabulary)[0].rows for part in (text, dev))
+    (events,) = trainer.spill(lambda part: ngram_events(part, order, vocabulary, vocabulary)[:1])
+    dev_events = ngram_events(dev, order, vocabulary, vocabulary)[0].rows
     word = trainer.train("n-gram network", events, dev_events, nulls={"<null>": range(order - 1)})
     return NeuralLM(word=word, unknown=trainer.unknown_words(backoff=False))

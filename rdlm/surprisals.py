@@ -58,7 +58,7 @@ def surprisal(
     threads: int | None = None,
 ) -> Iterator[Row]:
     """A row per model and sentence, or word, in nats. An unknown word has only its share of its class."""
-    loaded = [load_model(path) for path in models]
+    loaded = [(path, load_model(path)) for path in models]
     for path in files:
         first = 0
         for batch in scored_batches(loaded, path, format, parser, threads):

@@ -1,16 +1,20 @@
 """From aligned trees to a system folder: rules, and the model of every feature."""
 
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from featurefn import insertion
+from featurefn import insertion, team
+from featurefn.cluster import dask_map
 from featurefn.decoder.extraction import ExtractionSettings, extract_rules
 from featurefn.decoder.feature import START_WEIGHTS
 from featurefn.errors import InputError
 from featurefn.files import PathLike, write_lines
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.network.design import Design
+from featurefn.parallel import map_ordered
 from featurefn.schedule import Run, resumable
 from featurefn.trees import ParallelTrees
 from rdlm.events import Context
@@ -38,9 +42,10 @@ class SystemRecipe:
 
     design: Design = field(default_factory=lambda: Design(embedding=128, hidden=384))
     context: Context = field(default_factory=lambda: Context(left=2))
-    epochs: int | None = None
+    epochs: float | None = None
     extraction: ExtractionSettings = field(default_factory=ExtractionSettings)
     run: Run = field(default_factory=Run)
+    dask: str | None = None  # for extracting rules; see `dask_map`
 
 
 def train_system(
@@ -57,12 +62,18 @@ def train_system(
         raise InputError(f"holds {taken[0]!r} and is not a system's folder; choose another", folder)
     with resumable(config, recipe.run) as run, tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as aside:
         networks, dev_target = Recipe(None, recipe.epochs, recipe.design, run), dev.target if dev else None
-        extract_rules(pairs, recipe.extraction).save(Path(aside, "rules"))
-        train_kneser_ney(pairs.target).save(Path(aside, "ngram"))
+        if not team.rank():
+            with (
+                dask_map(recipe.dask)
+                if recipe.dask
+                else nullcontext(partial(map_ordered, threads=run.threads)) as mapper
+            ):
+                extract_rules(pairs, recipe.extraction, mapper).save(Path(aside, "rules"))
+            train_kneser_ney(pairs.target).save(Path(aside, "ngram"))
         train_neural(pairs.target, dev_target, recipe=networks).save(Path(aside, "neural"))
         train(pairs.target, dev_target, recipe.context, networks).save(Path(aside, "rdlm"))
         insertion.train(pairs, dev, epochs=recipe.epochs, run=run).save(Path(aside, "insertion"))
         write_lines(Path(aside, config.name), [CONFIG])
-        for name in names:
+        for name in () if team.rank() else names:
             Path(aside, name).replace(Path(folder, name))
     return config

@@ -65,11 +65,11 @@ def tune(nbest: str | None, decode: bool, command: str | None, plot: str | None,
                  --reference dev.de.conllu --metric bleu+hwcm -o tuned.ini
     """
     settings = tuning.MiraSettings(**{name: rest.pop(name) for name in asdict(DEFAULTS)})
-    search = {name: rest.pop(name) for name in ("insertion", "positions", "least_probability", "beam")}
+    search = rest.pop("search")
     by_round = {name: rest.pop(name) for name in ("rounds", "callback")}
     if sum(map(bool, [nbest, decode, command])) != 1 or (decode and not rest["source"]):
         raise click.UsageError("Give either --nbest, or --decode with --source, or --command.")
-    if (nbest and by_round["callback"]) or not (decode or all(value is None for value in search.values())):
+    if (nbest and by_round["callback"]) or (search and not decode):
         raise click.UsageError("Search options need --decode, and --callback needs --decode or --command.")
     metric = rest["metric"] = tuning.parse_metric(rest["metric"])
     if plot:

@@ -50,6 +50,7 @@ def tune_decoder(
     moved, decoder, trees = moved_paths(given, output), Decoder(given, **search or {}), read_trees(source, format)
     references = References.read(reference, reference_format, objective.needs_trees, decoder.table.symbols, parser)
     references.check_count(source, len(trees))
+    decoder.warn_if_foreign(trees)
     decoder.model.tuneable(Symbols(), settings.freeze)  # refuses a misspelt name before decoding
 
     def decode(history: History) -> Decoding:
@@ -60,6 +61,13 @@ def tune_decoder(
             parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))
         return Decoding(Candidates.join(parts), decoder.model, ranked=True)
 
-    described = objective.name, objective.settings, decoder.settings, list(trees.tokens()), trees.heads.tolist()
+    described = (
+        objective.name,
+        objective.settings,
+        settings,
+        decoder.settings,
+        list(trees.tokens()),
+        trees.heads.tolist(),
+    )
     key = run_key(given, references, *described)
     return run_rounds(decode, given, output, moved, key, objective, rounds, settings, callback)

@@ -101,7 +101,7 @@ def tune_external(
     Features that its lists lack are computed and tuned too, as in `tune`.
     """
     check_output(output, [config, source, *as_paths(reference)])
-    objective, given = parse_metric(metric), read_config(config)
+    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
     run = Command(decoder) if isinstance(decoder, str) else decoder
     references = References.read(reference, reference_format, objective.needs_trees, parser=parser)
     sources = None if source is None else read_trees(source, format)
@@ -124,5 +124,5 @@ def tune_external(
         return Decoding(replace(found, sparse=sparse), model, ranked=not model.computed)
 
     name = decoder if isinstance(decoder, str) else getattr(decoder, "__qualname__", "")
-    key = run_key(given, references, objective.name, objective.settings, name)
-    return run_rounds(decode, given, output, moved, key, objective, rounds, settings or MiraSettings(), callback)
+    key = run_key(given, references, objective.name, objective.settings, settings, name)
+    return run_rounds(decode, given, output, moved, key, objective, rounds, settings, callback)

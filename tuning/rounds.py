@@ -1,10 +1,13 @@
 """Tuning with a decoder: decode, merge the lists, run MIRA, and again."""
 
 import hashlib
+import json
 import logging
+import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -79,13 +82,28 @@ class Decoding:
     ranked: bool  # whether each list's first candidate is the best by all features
 
 
+def _digest(path: Path) -> int:
+    """Of the file's size and of its first and last megabyte: enough to tell a retrained model."""
+    with path.open("rb") as file:
+        start = file.read(1 << 20)
+        file.seek(max(path.stat().st_size - (1 << 20), 0))
+        return zlib.crc32(file.read(), zlib.crc32(start)) + (file.tell() << 32)
+
+
+def _changed(settings: Any) -> dict[str, Any]:
+    return {key: value for key, value in asdict(settings).items() if value != getattr(type(settings), key)}
+
+
 def run_key(config: Config, references: References, *settings: object) -> str:
-    """Equal for two runs that would decode the same lists, as far as we can see."""
+    """Equal for two runs that would decode the same lists, as far as we can see. A dataclass counts by its fields
+    that are not at their defaults, so that a run resumes in a version that has more."""
     ours = [line for line in config.features.values() if is_available(line.type)]
     files = [line.folder / line.options[key] for line in ours for key in path_options(line)]
-    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
     texts = [list(each.text.tokens()) for each in references.each]
-    return hashlib.blake2b(repr((config.lines, stamps, texts, settings)).encode(), digest_size=16).hexdigest()
+    described = json.dumps(
+        [config.lines, [_digest(f) for f in files if f.is_file()], texts, settings], default=_changed
+    )
+    return hashlib.blake2b(described.encode(), digest_size=16).hexdigest()
 
 
 def run_rounds(
@@ -104,7 +122,7 @@ def run_rounds(
     with resumable(output, Run()) as run:
         checkpoint = run.checkpoints and run.checkpoints / "tuning.checkpoint"
         if checkpoint and checkpoint.exists():
-            history.resume(checkpoint, f"{key} {settings}")
+            history.resume(checkpoint, key)
         # Weights that have been decoded would only bring the same lists again.
         while len(history.scores) < rounds and history.weights[-1] not in history.weights[:-1]:
             found = decode(history)
@@ -126,7 +144,7 @@ def run_rounds(
             result = mira(history.pool, metric, start, this_round, free)
             history.weights.append(history.weights[-1] | model.named(result.weights, names))
             if checkpoint:
-                history.save(checkpoint, f"{key} {settings}")
+                history.save(checkpoint, key)
             if callback and callback(history):
                 break
         log.info("keeping the weights of round %d", np.argmax(history.scores) + 1)

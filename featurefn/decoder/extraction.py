@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cython_ext.extraction import LONGEST_SOURCE, Extraction
+from cython_ext.extraction import LONGEST_SOURCE
 from featurefn.arrays import (
     Array,
     Doubles,
@@ -15,23 +15,21 @@ from featurefn.arrays import (
     owners,
     ranks_within,
     sum_ragged,
-    take_ragged,
 )
-from featurefn.decoder.cells import END, START, find_cells
+from featurefn.cluster import Mapper
+from featurefn.decoder.counting import Rules, count_rules
 from featurefn.decoder.table import STORED_SCORES, TARGET_COLUMNS, RuleTable, label_keys, parent_tags
 from featurefn.errors import InputError
 from featurefn.features import SLOT
 from featurefn.modelfile import pack_strings
-from featurefn.progress import progress
-from featurefn.trees import Links, ParallelTrees, Trees
+from featurefn.trees import ParallelTrees, Trees
 from featurefn.trees.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
 
 DISCOUNT = 0.5
-PER_SOURCE = 30  # target sides kept
+_SCORED = 100_000  # rules at a time
 LONGEST_SENTENCE = 100  # longer pairs give no rules: their alignments are poor, and their rules many
-_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -39,24 +37,6 @@ class ExtractionSettings:
     short_spans: int = 4  # spans of up to this many words are cells, whatever the tree says
     soft_links: bool = True
     least_count: int = 2  # of sentences, for a rule that has something cut out
-
-
-@dataclass(frozen=True)
-class _Rules:
-    sources: Ints  # [n, LONGEST_SOURCE], padded with -1
-    offsets: Ints
-    symbols: Ints  # [rows, 5]: word, tag, label, head, links
-    counts: Array  # [n, 5]: of the rule, its source, its target; seen strictly; loose
-
-    def take(self, rules: Array) -> "_Rules":
-        offsets, rows = take_ragged(self.offsets, rules)
-        return _Rules(self.sources[rules], offsets, self.symbols[rows], self.counts[rules])
-
-
-def _corpus_cells(trees: Trees, short: int) -> tuple[Ints, Ints]:
-    found = [find_cells(heads, short) for heads in np.split(trees.heads, trees.offsets[1:-1])]
-    offsets, cells = offsets_of([len(cells) for cells in found]), np.concatenate(found)
-    return offsets, cells[np.lexsort((cells[:, END], cells[:, START], owners(offsets)))]
 
 
 def _commonest(keys: Array, values: Array) -> tuple[Array, Array]:
@@ -67,45 +47,7 @@ def _commonest(keys: Array, values: Array) -> tuple[Array, Array]:
     return kinds, first[order[ranks_within(places[first][order]) == 0]]
 
 
-def _count_rules(pairs: ParallelTrees, alignments: list[Links], settings: ExtractionSettings) -> tuple[_Rules, Ints]:
-    """The rules worth keeping, each in its commonest variant, and the source and target rows of cells' roots."""
-    batches = [np.arange(first, min(first + _BATCH, len(pairs))) for first in range(0, len(pairs), _BATCH)]
-    extraction = Extraction()
-    cells = [_corpus_cells(pairs.source.take(batch), settings.short_spans) for batch in batches]
-
-    def read(label: str) -> Ints:
-        roots = []
-        for batch, own in zip(progress(batches, label), cells, strict=True):
-            part, links = pairs.take(batch), [alignment.take(batch) for alignment in alignments]
-            starts = pairs.source.offsets[batch[0]], pairs.target.offsets[batch[0]]
-            roots.append(extraction.add(part.source, part.target, links, *own, batch[0]) + starts)
-        return np.concatenate(roots)
-
-    roots = read("counting rules")
-    source, target, count, strict, intact = extraction.counted().T
-    source_offsets, source_symbols = extraction.sources.columns()
-    totals = np.bincount(source, count)[source], np.bincount(target, count)[target]
-    kept = np.flatnonzero((count >= settings.least_count) | (intact > 0))
-    kept = kept[np.lexsort((totals[1][kept], -count[kept], source[kept]))]
-    chosen = np.zeros(len(count), bool)
-    chosen[kept[ranks_within(source[kept]) < PER_SOURCE]] = True
-    extraction.choose(chosen)
-
-    read("choosing their trees")
-    offsets, values = extraction.variants.columns()
-    order = np.lexsort((-extraction.variants_counted(), values[offsets[:-1]]))
-    best = order[ranks_within(values[offsets[order]]) == 0]
-    rule, loose = values[offsets[best]], values[offsets[best] + 1]
-    cuts, elements = take_ragged(offsets, best)
-    symbols = values[np.delete(elements, np.concatenate([cuts[:-1], cuts[:-1] + 1]))].reshape(-1, 5)
-    sources = np.full((len(rule), LONGEST_SOURCE), -1, np.int32)
-    source_cuts, elements = take_ragged(source_offsets, source[rule])
-    sources[np.arange(LONGEST_SOURCE) < np.diff(source_cuts)[:, None]] = source_symbols[elements]
-    counts = np.column_stack([count[rule], totals[0][rule], totals[1][rule], strict[rule], loose])
-    return _Rules(sources, offsets_of((np.diff(cuts) - 2) // 5), symbols, counts), roots
-
-
-def _with_word_rules(rules: _Rules, lexicon: Lexicon, target: Trees) -> _Rules:
+def _with_word_rules(rules: Rules, lexicon: Lexicon, target: Trees) -> Rules:
     """Gives each linked word that never translates on its own a rule for its commonest link."""
     words, links = _commonest(lexicon.source, lexicon.target)
     new = ~np.isin(words, rules.sources[rules.sources[:, 1] < 0, 0])
@@ -120,15 +62,15 @@ def _with_word_rules(rules: _Rules, lexicon: Lexicon, target: Trees) -> _Rules:
             np.zeros((n, 2)),
         ]
     )
-    return _Rules(
-        np.vstack([rules.sources, sources]).astype(np.int32),
+    return Rules(
+        np.vstack([rules.sources, sources.astype(np.int32)]),
         join_offsets([rules.offsets, offsets_of(np.ones(n))]),
-        np.vstack([rules.symbols, symbols]).astype(np.int32),
-        np.vstack([rules.counts, counts]),
+        np.vstack([rules.symbols, symbols.astype(np.int32)]),
+        np.vstack([rules.counts, counts.astype(np.int32)]),
     )
 
 
-def _lexical_weights(rules: _Rules, lexicon: Lexicon) -> dict[str, Doubles]:
+def _lexical_weights(rules: Rules, lexicon: Lexicon) -> dict[str, Doubles]:
     words, rule_of = rules.symbols[:, 0], owners(rules.offsets)
     bits = np.unpackbits((rules.symbols[:, 4] * (words != SLOT)).astype(np.uint8)[:, None], 1, bitorder="little")
     rows, places = np.nonzero(bits)
@@ -151,7 +93,7 @@ def _lexical_weights(rules: _Rules, lexicon: Lexicon) -> dict[str, Doubles]:
     return scores
 
 
-def _scores(rules: _Rules, lexicon: Lexicon) -> Array:
+def _scores(rules: Rules, lexicon: Lexicon) -> Array:
     count, of_source, of_target, strict, loose = rules.counts.T
     is_slot = rules.symbols[:, 0] == SLOT
     slot_rules, slot_bits = owners(rules.offsets)[is_slot], rules.symbols[is_slot, 4]
@@ -189,7 +131,8 @@ def _trie(sources: Ints) -> tuple[dict[str, Array], Array]:
     return {name: array.astype(np.int32) for name, array in arrays.items()}, nodes
 
 
-def extract_rules(pairs: ParallelTrees, settings: ExtractionSettings | None = None) -> RuleTable:
+def extract_rules(pairs: ParallelTrees, settings: ExtractionSettings | None = None, mapper: Mapper = map) -> RuleTable:
+    """`mapper` runs the chunks of the corpus, and does not change the result."""
     settings = settings or ExtractionSettings()
     pairs = pairs.take(np.flatnonzero(np.maximum(pairs.source.lengths, pairs.target.lengths) <= LONGEST_SENTENCE))
     if not len(pairs.links.source):
@@ -198,7 +141,8 @@ def extract_rules(pairs: ParallelTrees, settings: ExtractionSettings | None = No
         raise InputError("a target tree has glue or a node with two words; give plain dependency trees")
     pairs = ParallelTrees(source := pairs.source.projective(), target := pairs.target.projective(), pairs.links)
     lexicon = Lexicon(pairs)
-    rules, roots = _count_rules(pairs, [pairs.links, *[lexicon.firm_links()] * settings.soft_links], settings)
+    alignments = [pairs.links, *[lexicon.firm_links()] * settings.soft_links]
+    rules, roots = count_rules(pairs, alignments, settings.short_spans, settings.least_count, mapper)
     rules = _with_word_rules(rules, lexicon, target)
     arrays, nodes = _trie(rules.sources)
     rules = rules.take(np.argsort(nodes, kind="stable"))
@@ -208,11 +152,12 @@ def extract_rules(pairs: ParallelTrees, settings: ExtractionSettings | None = No
     )
     arrays["label_keys"], examples = _commonest(keys, target.labels[roots[:, 1]])
     arrays["label_values"] = target.labels[roots[examples, 1]]
+    parts = np.array_split(np.arange(len(nodes)), len(nodes) // _SCORED + 1)
     arrays |= dict(zip(TARGET_COLUMNS, rules.symbols.T, strict=False))
     arrays |= {
         "offsets": rules.offsets,
         "aligned": rules.symbols[:, 4].astype(np.uint8),
-        "scores": _scores(rules, lexicon),
+        "scores": np.vstack([_scores(rules.take(part), lexicon) for part in parts]),
     }
     arrays |= {
         "source_symbols": pack_strings(source.symbols.strings),

@@ -10,6 +10,7 @@ import numpy as np
 from cython_ext.chart import Chart
 from featurefn.arrays import Doubles, Growing, Ints, sum_ragged, take_ragged
 from featurefn.config import Config, read_config
+from featurefn.coverage import warn_if_foreign
 from featurefn.decoder.cells import END, START
 from featurefn.decoder.derivations import translations_of
 from featurefn.decoder.edges import EdgeBuilder, Edges
@@ -187,7 +188,11 @@ class Decoder:
         order = np.argsort(-totals, kind="stable")[:n]
         return Decoded(found.take(order), columns[order], [sparse[row] for row in order], totals[order])
 
+    def warn_if_foreign(self, source: Trees) -> None:
+        known = self.table.source_symbols.ids
+        warn_if_foreign(self.model.config.path, source, known, known)
+
     def decode(self, trees: Trees, n: int = 1, threads: int | None = None) -> Iterator[Decoded]:
         """Each tree's translations, in order. Their `source` is their own tree alone."""
-        trees.symbols.map(self.table.symbols.add_all)  # before the threads start, since it adds symbols
+        trees.symbols.map(self.table.symbols.add_all)  # before the threads start, so that ids are always the same
         return map_ordered(lambda index: self.translate(trees.take([index]), n), range(len(trees)), threads)

@@ -47,6 +47,10 @@ class RuleTable:
         self.symbols = Symbols()
         self.symbols.add_all(unpack_strings(arrays["target_symbols"]))
         self.trie = arrays["branches"], arrays["branch_symbols"], arrays["rule_offsets"]
+        branches, symbols, _ = self.trie
+        for offsets, end in (branches, len(symbols)), (self.trie[2], len(arrays["scores"])):
+            if len(offsets) != len(symbols) + 1 or offsets.min() < 0 or offsets.max() > end:
+                raise ValueError("its rules are out of range")
         self.no_trees = parse_brackets("", self.symbols)
         self.symbols.add("sent")
         self.short_spans: int = settings["short_spans"]

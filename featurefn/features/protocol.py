@@ -55,6 +55,9 @@ class Feature:
             raise NotImplementedError(f"{type(self).__name__} has names, so it must define score")
         return np.empty((len(batch), 0))
 
+    def review(self, batch: Translations, name: str) -> None:
+        """Sees the best translations of a list's first sentences, and may log a warning if they are not its kind."""
+
     def sparse(self, batch: Translations) -> Iterable[Mapping[str, float]] | None:
         """Each translation's sparse values, by key. The weight of a key is named `FeatureName_key`."""
         return None

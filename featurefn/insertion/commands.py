@@ -1,5 +1,6 @@
 """`featurefn insertion`"""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -9,7 +10,7 @@ from featurefn.errors import InputError
 from featurefn.files import check_output
 from featurefn.insertion import InsertionModel, evaluation, recipe
 from featurefn.insertion.model import ARCHITECTURES
-from featurefn.schedule import Run, resumable
+from featurefn.schedule import Run, train_to_file
 from featurefn.trees import read_parallel
 
 Files = tuple[str, str, str]
@@ -27,7 +28,13 @@ def insertion() -> None:
 @options.training
 @options.tree_format
 def train(
-    files: Files, dev: Files | None, output: str, architecture: str, epochs: int | None, format: str | None, **run: Any
+    files: Files,
+    dev: Files | None,
+    output: str,
+    architecture: str,
+    epochs: float | None,
+    format: str | None,
+    **run: Any,
 ) -> None:
     """Train a model. An interrupted run resumes.
 
@@ -36,8 +43,8 @@ def train(
     """
     check_output(output, [*files, *(dev or ())])
     pairs, dev_pairs = read_parallel(*files, format), read_parallel(*dev, format) if dev else None
-    with resumable(output, Run(**run)) as resumed:
-        recipe.train(pairs, dev_pairs, architecture=architecture, epochs=epochs, run=resumed).save(output)
+    fit = partial(recipe.train, pairs, dev_pairs, architecture=architecture, epochs=epochs)
+    train_to_file(lambda resumed: fit(run=resumed), output, Run(**run))
 
 
 @insertion.command("eval")

@@ -30,6 +30,7 @@ def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = 
     """`examples`, `candidates` (positions per example), `loss` (nats per example), `accuracy` and `top2`; the
     accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
     `relations`, the same for each source relation, commonest first."""
+    model.warn_if_foreign(pairs.source, pairs.target, "the model")
     examples = examples_of(pairs)
     rank, log_probability = ranks(model, examples, threads)
     values = {

@@ -24,6 +24,10 @@ class InsertionPosition(Feature):
     def __init__(self, path: Path, rerank: bool = False, threads: int | None = None) -> None:
         self.model, self.rerank, self.threads = InsertionModel.load(path), rerank, threads
 
+    def review(self, batch: Translations, name: str) -> None:
+        assert batch.source is not None and batch.trees is not None
+        self.model.warn_if_foreign(batch.source, batch.trees, name)
+
     def score(self, batch: Translations) -> Array:
         assert batch.source is not None and batch.trees is not None
         links = batch.links or self.model.guess_links(batch.source.take(batch.sentences), batch.trees)

@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from featurefn.arrays import Array, Doubles, owners
+from featurefn.coverage import warn_if_foreign
 from featurefn.files import PathLike
 from featurefn.insertion import paper, subtrees
 from featurefn.insertion.examples import Examples
@@ -15,7 +16,7 @@ from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnes
 from featurefn.network.graph import Feed, Graph, GraphNetwork
 from featurefn.parallel import map_chunks
 from featurefn.symbols import Vocabulary
-from featurefn.trees import Links, Sentences
+from featurefn.trees import Links, Sentences, Trees
 
 _CHUNK = 16384  # examples per task
 
@@ -58,6 +59,11 @@ class InsertionModel:
         with open_model(path, cls.kind) as file:
             names = {name: vocabulary_of(name, unpack_strings(a)) for name, a in unnest("names", file.arrays).items()}
             return cls(names, file.arrays, file.settings, kernel)
+
+    def warn_if_foreign(self, source: Trees, target: Trees, name: str) -> None:
+        for side, trees in ("source", source), ("target", target):
+            words, labels = (self.vocabularies[f"{side}_{column}"].ids for column in ("words", "labels"))
+            warn_if_foreign(f"the {side} side of {name}", trees, words, labels)
 
     def guess_links(self, source: Sentences, target: Sentences) -> Links:
         """Links for each pair, from the word translations of the training data."""

@@ -55,7 +55,7 @@ def train(
     dev: ParallelTrees | None = None,
     *,
     architecture: str = DEFAULT,
-    epochs: int | None = None,
+    epochs: float | None = None,
     recipe: Recipe | None = None,
     run: Run | None = None,
 ) -> InsertionModel:

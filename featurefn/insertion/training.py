@@ -33,14 +33,14 @@ class InsertionTask(Task):
 
     def __init__(self, network: GraphModule, lesson: Lesson) -> None:
         super().__init__()
-        self.network, self.lesson, self.n_examples = network, lesson, len(lesson.pairs)
+        self.network, self.lesson, self.shard_sizes = network, lesson, [len(lesson.pairs)]
         self.dev = extract_examples(lesson.dev.source, lesson.dev.target, lesson.dev.links)
         self.encode = ARCHITECTURES[lesson.architecture].encode
         self.key = fingerprint((lesson.architecture, lesson.recipe), [*_columns(lesson.pairs), *_columns(lesson.dev)])
 
     def loss(self, examples: Tensor) -> Tensor:
         random, recipe = np.random.default_rng(int(torch.randint(2**31, ()))), self.lesson.recipe
-        pairs = self.lesson.pairs.take(examples.cpu().numpy())
+        pairs = self.lesson.pairs.take(examples.numpy())
         batch = thinned_examples(pairs, recipe.thinned * self.training, recipe.slots, random)
         scores = self.network(self.encode(batch, self.lesson.vocabularies))
         counts = np.diff(batch.offsets)

@@ -40,6 +40,9 @@ class LanguageModelFeature(IncrementalFeature):
             guesses[:, 0] = self.model.estimate(rules.text)
         return guesses
 
+    def review(self, batch: Translations, name: str) -> None:
+        self.model.warn_if_foreign(batch.text if batch.trees is None else batch.trees, name)
+
     def word_scores(self, text: Sentences) -> WordScores:
         return self.model.word_scores(text, normalized=self.normalized, spread=True, threads=self.threads)
 

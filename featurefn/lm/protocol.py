@@ -1,12 +1,14 @@
 """What a language model answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
+from featurefn.coverage import warn_if_foreign
 from featurefn.features import Scorer, Translations
 from featurefn.trees import Sentences
 
@@ -46,6 +48,11 @@ class LanguageModel(ABC):
     @abstractmethod
     def outcomes(self) -> object:
         """The set of words, and classes of words, that it predicts. Perplexities compare only if these are equal."""
+
+    def warn_if_foreign(self, text: Sentences, name: str) -> None:
+        """Says so if the model knows few of the text's words or labels."""
+        if isinstance(words := self.outcomes, Collection):
+            warn_if_foreign(name, text, words)
 
     @abstractmethod
     def word_scores(

@@ -56,6 +56,8 @@ class ListModel(LinearModel):
     ) -> Iterator[ScoredLists]:
         """Reads the list, once, and computes its features. `needs` adds to what they need."""
         for lists in scan_lists(self._file, self.needs | needs, source, symbols or Symbols(), self._parser):
+            for name, feature in () if lists.translations.sentences[0] else self.computed.items():
+                feature.review(lists.translations.take(lists.offsets[:-1]), name)
             dense = np.hstack([lists.dense, *(self.compute(name, lists.translations) for name in self.computed)])
             sparse = lists.sparse
             if added := self.compute_sparse(lists.translations):

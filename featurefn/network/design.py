@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from featurefn.arrays import Ints
+from featurefn.network.shards import Shards
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Pieces(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingData:
-    events: Ints  # [n, slots + 1]
+    events: Shards  # each [n, slots + 1]
     dev_events: Ints
     dev_words: int  # what dev perplexity is per
     pieces: Pieces

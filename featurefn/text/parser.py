@@ -11,10 +11,12 @@ from featurefn.extras import require
 from featurefn.files import PathLike, TextFile, reading
 from featurefn.parallel import thread_count
 from featurefn.progress import progress
-from featurefn.symbols import Symbols, unescape
+from featurefn.symbols import Symbols
 from featurefn.trees import Sentences, Trees
+from featurefn.trees.readers import scan_sentences
 
 TOKENIZERS = ("spacy", "moses", "none")
+LONGEST = 50_000  # characters
 
 _COLUMNS = ("words", "tags", "labels", "lemmas", "feats", "upos")
 _PER_PROCESS = 2000  # sentences that repay starting one
@@ -77,6 +79,8 @@ class Parser:
         """The trees, with morphology. An empty line gives a tree with no words."""
         split = (line.split(" ") if self.tokenizer == "none" else line.split() for line in lines)
         texts, symbols = [" ".join(filter(None, words)) for words in split], symbols or Symbols()
+        if max(map(len, texts), default=0) > LONGEST:
+            raise InputError(f"a sentence to parse has over {LONGEST:,} characters; split the text into sentences")
         new = [text for text in dict.fromkeys(texts) if text and text not in self._parsed]
         processes = min(self._threads, len(new) // _PER_PROCESS + 1)
         documents = self._pipeline.pipe(map(self._document, new), batch_size=128, n_process=processes)
@@ -92,6 +96,7 @@ class Parser:
 
     def parse_file(self, path: PathLike) -> Iterator[Trees]:
         """The trees of a file's lines, in batches. Parses are remembered within a batch only."""
-        for block in TextFile(path).blocks():
-            yield self.parse_lines(unescape(block.data.decode()).replace("\t", " ").split("\n")[:-1])
+        file = TextFile(path)
+        for text in scan_sentences(file, Symbols()):
+            yield self.parse_lines(map(" ".join, text.tokens()))
             self._parsed.clear()

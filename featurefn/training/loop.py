@@ -5,15 +5,18 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from featurefn import team
 from featurefn.errors import InputError
 from featurefn.parallel import thread_count
 from featurefn.progress import progress
 from featurefn.schedule import Run, Schedule
+from featurefn.training import distributed
 from featurefn.training.checkpoint import State, to_arrays, to_tensors
 
 log = logging.getLogger(__name__)
@@ -26,8 +29,11 @@ class Task(nn.Module, ABC):
     """A network with its data."""
 
     name: str
-    n_examples: int
+    shard_sizes: list[int]  # the number of examples in each part that is in memory at once
     key: str  # see `fingerprint`
+
+    def open_shard(self, shard: int) -> None:
+        """Makes it the one that `loss` takes its examples from."""
 
     def sparse_parameters(self) -> list[nn.Parameter]:
         """Those whose gradients are sparse tensors."""
@@ -45,9 +51,12 @@ class Task(nn.Module, ABC):
 @contextmanager
 def torch_session(run: Run) -> Iterator[None]:
     """Seeds torch and sets its threads, and puts both back afterwards."""
+    distributed.join()
     try:
+        if run.device == "cuda" and team.size() > 1:
+            torch.cuda.set_device(team.local_rank())
         torch.zeros(1, device=run.device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
+    except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"torch cannot use the device {run.device!r} ({cause}); try cpu") from None
     threads, device = torch.get_num_threads(), torch.device(run.device)
@@ -90,17 +99,29 @@ def _optimisers(task: Task, schedule: Schedule) -> list[torch.optim.Optimizer]:
     return [adam, torch.optim.SparseAdam(sparse, betas=(0.9, 0.99))] if sparse else [adam]
 
 
+def _batches(task: Task, size: int, random: np.random.Generator) -> Iterator[Tensor]:
+    """This process's share of each batch. A shard is cut into nearly equal batches."""
+    for shard in random.permutation(len(task.shard_sizes)):
+        task.open_shard(shard)
+        examples = random.permutation(task.shard_sizes[shard])
+        for batch in np.array_split(examples, -(-len(examples) // size)):
+            yield torch.from_numpy(np.resize(batch, max(len(batch), team.size()))[team.rank() :: team.size()])
+
+
 def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
     epoch = len(state.losses)
     # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
-    torch.manual_seed(int(np.random.SeedSequence([run.seed, epoch]).generate_state(1)[0]))
-    size = min(schedule.batch_size, max(task.n_examples // _FEWEST_STEPS, _SMALLEST_BATCH))
-    batches = torch.randperm(task.n_examples).to(run.device).split(size)
-    total, label = schedule.epochs * len(batches), f"{task.name}, epoch {epoch + 1}/{schedule.epochs}"
+    random = np.random.default_rng([run.seed, epoch])
+    torch.manual_seed(int(random.integers(2**31)) + team.rank())
+    size = min(schedule.batch_size * team.size(), max(sum(task.shard_sizes) // _FEWEST_STEPS, _SMALLEST_BATCH))
+    each = sum(-(-examples // size) for examples in task.shard_sizes)
+    total, label = math.ceil(schedule.epochs * each), f"{task.name}, epoch {epoch + 1}/{schedule.epochs:g}"
+    steps = range(epoch * each, min((epoch + 1) * each, total))
     task.train()
-    for step, examples in enumerate(progress(batches, label), epoch * len(batches)):
+    for step, examples in zip(progress(steps, label), _batches(task, size, random), strict=False):
         rate = schedule.learning_rate * min((step + 1) / min(_WARM_UP, total / 10), 1 - step / total)
         task.loss(examples).backward()
+        distributed.average_gradients(task)
         for optimiser in state.optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate
@@ -111,23 +132,27 @@ def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
 def fit(task: Task, schedule: Schedule, run: Run) -> int:
     """Trains, leaves the task with the parameters of its best epoch on dev, and returns that epoch."""
     task.to(run.device)
-    state = State(task, _optimisers(task, schedule), f"{task.key} {schedule} {run.seed}")
+    state = State(
+        task, _optimisers(task, schedule), f"{task.key} {replace(schedule, epochs=float(schedule.epochs))} {run.seed}"
+    )
     checkpoint = run.checkpoints and run.checkpoints / f"{task.name.replace(' ', '-')}.checkpoint"
     if checkpoint and checkpoint.exists():
         state.resume(checkpoint)
+    if len(set(distributed.gathered((state.key, len(state.losses))))) > 1:
+        raise InputError("the processes differ in data or checkpoints; give all the same files and output folder")
     while len(state.losses) < min(schedule.epochs, state.best_epoch + schedule.patience):
         _epoch(task, state, schedule, run)
         task.eval()
         with torch.no_grad():
-            loss, report = task.evaluate()
+            loss, report = distributed.gathered(task.evaluate())[0]
         if not math.isfinite(loss):
             raise InputError(f"training the {task.name} diverged; lower the learning rate")
         state.losses.append(loss)
         if state.best_epoch == len(state.losses):
             state.best = to_arrays(task.state_dict())
-        if checkpoint:
+        if checkpoint and not team.rank():
             state.save(checkpoint)
-        log.info("%s, epoch %d/%d: %s", task.name, len(state.losses), schedule.epochs, report)
+        log.info("%s, epoch %d/%g: %s", task.name, len(state.losses), schedule.epochs, report)
     log.info("%s: keeping epoch %d", task.name, state.best_epoch)
     task.load_state_dict(to_tensors(state.best))
     task.eval()

@@ -5,6 +5,7 @@ Both are folded into plain rows afterwards, so the saved network is NPLM's.
 """
 
 import math
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -58,15 +59,19 @@ class RivalMass(torch.autograd.Function):
 class PredictorTask(Task):
     def __init__(self, name: str, data: TrainingData, design: Design) -> None:
         super().__init__()
-        self.name, self.data, self.design, self.n_examples = name, data, design, len(data.events)
-        self.key = fingerprint(design, [data.events, data.dev_events, *data.pieces, data.outputs])
-        counts = np.bincount(data.events[:, -1], minlength=len(data.outputs)) + 0.1
+        self.name, self.data, self.design, self.shard_sizes = name, data, design, data.events.sizes
+        self.key = fingerprint(design, chain(data.events, [data.dev_events, *data.pieces, data.outputs]))
+        counts = 0.1 + np.sum([np.bincount(events[:, -1], minlength=len(data.outputs)) for events in data.events], 0)
+        self.open_shard(0)
         self.inclusion = inclusion_probabilities(counts, SAMPLES).astype(np.float32)
         width = max(design.embedding, design.rank)
         self.pieces = nn.Parameter(0.05 * torch.randn(int(data.pieces.ids.max()) + 1, width))
-        self.first = nn.Linear((data.events.shape[1] - 1) * design.embedding, design.hidden)
+        self.first = nn.Linear((self.events.shape[1] - 1) * design.embedding, design.hidden)
         self.projection = nn.Linear(design.hidden, design.rank, bias=False)
         self.bias = nn.Parameter(torch.tensor(np.log(counts / counts.sum()), dtype=torch.float32))
+
+    def open_shard(self, shard: int) -> None:
+        self.events = self.data.events[shard]
 
     def sparse_parameters(self) -> list[nn.Parameter]:
         return [self.pieces] if len(self.pieces) > DENSE_PIECES else []
@@ -86,7 +91,7 @@ class PredictorTask(Task):
 
     def loss(self, examples: Tensor) -> Tensor:
         design, dtype = self.design, product_type(self.bias.device)
-        events = self.data.events[examples.cpu().numpy()]
+        events = self.events[examples.numpy()]
         contexts, targets = events[:, :-1], events[:, -1]
         sampled = np.flatnonzero(torch.rand(len(self.inclusion)).numpy() < self.inclusion)
         outputs = np.concatenate([targets, sampled])
@@ -149,5 +154,5 @@ def train_predictor(name: str, data: TrainingData, design: Design, schedule: Sch
     with torch_session(run):
         task = PredictorTask(name, data, design)
         fit(task, schedule, run)
-        sample = torch.randperm(len(data.events), generator=torch.Generator().manual_seed(run.seed))[:CALIBRATION]
-        return calibrated(task.export(), data.events[sample.numpy(), :-1], run.threads)
+        sample = np.random.default_rng(run.seed).permutation(data.events.sizes[0])[:CALIBRATION]
+        return calibrated(task.export(), data.events[0][sample, :-1], run.threads)

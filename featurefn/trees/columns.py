@@ -59,6 +59,10 @@ class Ragged:
             taken |= {column: values[rows] for column in columns if (values := getattr(self, column)) is not None}
         return self.unchecked(**taken)
 
+    def split(self, size: int) -> Iterator[Self]:
+        """In parts of up to `size` items."""
+        return (self.take(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """The items of one or more parts. Sentences must share their symbols."""

@@ -8,7 +8,6 @@ import click
 import rdlm as api
 from featurefn import options
 from featurefn.files import check_output, write_aside
-from featurefn.trees import stream_trees
 from rdlm.commands.shared import context_options, read_parsed, recipe_options, train_and_save
 
 
@@ -20,6 +19,7 @@ def rdlm() -> None:
 @rdlm.command()
 @click.argument("files", metavar="TREES...", nargs=-1, required=True)
 @recipe_options
+@click.option("--label-epochs", type=options.EPOCHS, metavar="N", help="[default: as --epochs]")
 @context_options(api.Context())
 @options.tree_format
 def train(left: int, right: int, up: int, **rest: Any) -> None:
@@ -38,17 +38,16 @@ def train(left: int, right: int, up: int, **rest: Any) -> None:
 @options.output
 @options.tree_format
 @options.threads
-def score(model: str, trees: str, unnormalized: bool, output: str, format: str | None, threads: int | None) -> None:
+@options.dask
+def score(model: str, trees: str, unnormalized: bool, output: str, **rest: Any) -> None:
     """Print each tree's word score and label score, as natural logs.
 
     \b
     Example: featurefn rdlm score de.rdlm test.de.conllu
     """
     check_output(output, [model, trees])
-    loaded = api.RDLM.load(model)
     with write_aside(output) as file:
-        for batch in stream_trees(trees, format):
-            scores = loaded.score(batch, normalized=not unnormalized, threads=threads)
+        for scores in api.score_file(model, trees, normalized=not unnormalized, **rest):
             file.write(b"%.4f\t%.4f\n" * len(scores) % tuple(scores.ravel().tolist()))
 
 

@@ -1,6 +1,7 @@
 """What the commands that train a neural model share."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -10,7 +11,7 @@ from featurefn import options
 from featurefn.files import check_output
 from featurefn.network.design import Design
 from featurefn.options import Command
-from featurefn.schedule import Run, resumable
+from featurefn.schedule import Run, train_to_file
 from featurefn.trees import Sentences, Trees, read_trees
 from rdlm.neural import NeuralModel
 
@@ -30,12 +31,12 @@ def context_options(default: api.Context | None) -> Callable[[Command], Command]
 
 def recipe_options(command: Command) -> Command:
     """The options that `train_and_save` takes."""
-    size: dict[str, Any] = {"type": options.POSITIVE, "metavar": "N"}
+    size: dict[str, Any] = {"type": click.IntRange(1, 16384), "metavar": "N"}
     for option in (
         options.training,
         click.option("--hidden", default=Design.hidden, help="Width of the hidden layer.", **size),
         click.option("--embedding", default=Design.embedding, help="Width of an embedding.", **size),
-        click.option("--vocab-size", help="[default: the words seen at least twice, up to 500000]", **size),
+        click.option("--vocab-size", type=options.POSITIVE, metavar="N", help="[default: words seen twice, to 500000]"),
         click.option("--dev", metavar="FILE", help="Chooses the epoch.  [default: held out of the training data]"),
         options.model_output,
     ):
@@ -56,14 +57,13 @@ def train_and_save(
     output: str,
     format: str | None,
     vocab_size: int | None,
-    epochs: int | None,
+    epochs: float | None,
     embedding: int,
     hidden: int,
+    label_epochs: float | None = None,
     **run: Any,
 ) -> None:
     check_output(output, [*files, dev])
     corpus, dev_corpus = read(files, format), read([dev], format) if dev else None
-    with resumable(output, Run(**run)) as resumed:
-        train(corpus, dev_corpus, recipe=api.Recipe(vocab_size, epochs, Design(embedding, hidden), resumed)).save(
-            output
-        )
+    recipe = partial(api.Recipe, vocab_size, epochs, Design(embedding, hidden), label_epochs=label_epochs)
+    train_to_file(lambda resumed: train(corpus, dev_corpus, recipe=recipe(resumed)), output, Run(**run))

@@ -17,11 +17,14 @@ Files = tuple[str, str, str]
 @click.option("-o", "--output", required=True, metavar="DIR", help="The folder to write.")
 @options.training
 @options.tree_format
-def train(files: Files, dev: Files | None, output: str, epochs: int | None, format: str | None, **run: Any) -> None:
+@options.dask
+def train(
+    files: Files, dev: Files | None, output: str, epochs: float | None, format: str | None, dask: str | None, **run: Any
+) -> None:
     """Train a translation system: rules and every feature's model. An interrupted run resumes.
 
     \b
     Example: featurefn train --train en.conllu de.conllu en-de.align -o system
     """
     pairs, dev_pairs = read_parallel(*files, format, morphology=True), read_parallel(*dev, format) if dev else None
-    click.echo(train_system(pairs, dev_pairs, output, SystemRecipe(epochs=epochs, run=Run(**run))))
+    click.echo(train_system(pairs, dev_pairs, output, SystemRecipe(epochs=epochs, run=Run(**run), dask=dask)))

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks import fuzz
 from cython_ext.rows import distinct
-from featurefn import InputError
-from featurefn.nbest import stream_nbest
-from featurefn.trees import parse_brackets, read_links, read_trees, to_brackets
+from featurefn.trees import parse_brackets
 from tests.oracles import random_predictor
 
 TREE = "[sent [root [sb [N owls]] [V hoot]]]"
@@ -39,36 +38,8 @@ def test_columns_that_are_no_trees_are_refused(column, values):
         replace(parse_brackets(TREE), **{column: np.array(values, np.int32)})
 
 
-def rewriter(format):
-    return lambda path: list(to_brackets(read_trees(path, format)))
-
-
-def read_lists(path):
-    source = parse_brackets(TREE)
-    return [to_brackets(lists.translations.trees) for lists in stream_nbest(path, {"trees", "links"}, source)]
-
-
-@pytest.mark.parametrize(
-    "text, read",
-    [
-        (f"[Q [SSTART <s>] {TREE} [^x [N a] [N b]] [SEND </s>]]\n", rewriter("brackets")),
-        ('<tree label="sb"><tree label="N">owls</tree></tree>\n', rewriter("xml")),
-        ("1\ta\t_\tN\t_\t_\t2\tsb\t_\t_\n2\tb\t_\tV\t_\t_\t0\troot\t_\t_\n", rewriter("conll")),
-        (f"0 ||| owls hoot ||| A= 1 -2 B_x= 3 ||| 4 ||| 0-0 1-1 ||| {TREE}\n" * 2, read_lists),
-        ("0-0 12-3\n\n1-1\n", read_links),
-    ],
-    ids=["brackets", "xml", "conll", "nbest", "links"],
-)  # fmt: skip
-def test_damaged_text_is_read_or_refused(text, read, write):
-    rng, refused = random.Random(1), 0
-    for _ in range(400):
-        damaged = list(text)
-        for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(damaged) + 1)
-            damaged[at : at + rng.choice([0, 1, 1, 5])] = rng.choice(["", *'[]<>"|=_-0 9\t\n\0^é'])
-        try:
-            read(write("damaged", "".join(damaged)))
-        except InputError as error:
-            assert "damaged" in str(error)
-            refused += 1
-    assert 0 < refused < 400
+@pytest.mark.parametrize("format", READERS := fuzz.readers())
+def test_damaged_text_is_read_or_refused(format, tmp_path):
+    (text, read), rng, path = READERS[format], random.Random(1), tmp_path / "damaged"
+    assert not fuzz.is_refused(read, text, path)
+    assert 0 < sum(fuzz.is_refused(read, fuzz.damage(text, rng), path) for _ in range(200)) < 200

@@ -7,6 +7,7 @@ import torch
 
 from featurefn import InputError
 from featurefn.network.design import Design, Pieces, TrainingData
+from featurefn.network.shards import Shards
 from featurefn.schedule import Run, Schedule, resumable
 from featurefn.training import loop, predictor
 from featurefn.training.predictor import PredictorTask, RivalMass, inclusion_probabilities, train_predictor
@@ -23,7 +24,10 @@ def task_data(seed=1, size=2000):
     events = rng.integers(0, SIZE, (1000 + size, 3), np.int32)
     events[::2, 2] = (events[::2, 0] + 1) % SIZE
     ids = np.arange(SIZE + 1, dtype=np.int32)
-    return TrainingData(events[:size], events[size:], 1000, Pieces(ids, ids[:-1]), ids[:-1])
+    shards = Shards()
+    for part in np.array_split(events[:size], 3):
+        shards.append(part)
+    return TrainingData(shards, events[size:], 1000, Pieces(ids, ids[:-1]), ids[:-1])
 
 
 @pytest.fixture(params=["exact", "sampled and sparse"])
@@ -46,7 +50,7 @@ def test_the_loss_in_torch_is_the_kernels_cross_entropy(monkeypatch):
     data = task_data()
     task = PredictorTask("toy", data, replace(DESIGN, input_dropout=0, dropout=0, self_normalization=0))
     task.pieces.data *= 20
-    expected = -task.export().score(data.events[:50]).mean()
+    expected = -task.export().score(data.events[0][:50]).mean()
     assert task.loss(torch.arange(50)).item() == pytest.approx(expected, abs=1e-5)
 
 

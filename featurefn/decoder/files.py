@@ -1,0 +1,77 @@
+"""Translating a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from featurefn.cluster import Loaded, dask_map
+from featurefn.decoder.output import nbest_lines
+from featurefn.decoder.search import Decoder
+from featurefn.files import PathLike, check_output, write_aside
+from featurefn.progress import progress
+from featurefn.trees import Trees, stream_trees
+from featurefn.trees.writers import Writer
+
+_TASK = 20  # sentences
+
+
+@dataclass(frozen=True)
+class _Job:
+    decoder: Loaded[Decoder]
+    writer: Writer
+    n: int  # 0 for no list
+
+    def lines(self, first: int, trees: Trees, threads: int | None) -> Iterator[list[list[str]]]:
+        """For each sentence, the lines of its translation and those of its list."""
+        decoder = self.decoder.value
+        for number, decoded in enumerate(decoder.decode(trees, self.n or 1, threads), first):
+            best = list(self.writer(decoded.translations.text.take([0])))
+            yield [best, list(nbest_lines(number, decoded, decoder.model)) if self.n else []]
+
+    def __call__(self, task: tuple[int, Trees]) -> list[list[list[str]]]:
+        return list(self.lines(*task, threads=1))
+
+
+def decode_file(
+    config: PathLike,
+    trees: PathLike,
+    output: PathLike = "-",
+    *,
+    n_best_list: tuple[PathLike, int] | None = None,
+    writer: Writer | None = None,
+    search: dict[str, Any] | None = None,
+    format: str | None = None,
+    threads: int | None = None,
+    dask: str | None = None,
+) -> None:
+    """Writes each tree's translation, and its N best to the file of `n_best_list`. If both go to stdout, only the
+    list does. `search` overrides the system's `SearchSettings`, and `dask` is as for `dask_map`."""
+    lists, n = n_best_list or (None, 0)
+    check_output(output, [config, trees])
+    if lists:
+        check_output(lists, [config, trees, output])
+    load = partial(Decoder, os.path.abspath(config) if dask else config, **search or {})
+    job = _Job(Loaded(load), writer or Writer("text"), n)
+    decoder = job.decoder.value
+
+    def tasks() -> Iterator[tuple[int, Trees]]:
+        first = 0
+        for batch in stream_trees(trees, format):
+            if not first:
+                decoder.warn_if_foreign(batch)
+            for part in batch.split(_TASK) if dask else [batch]:
+                yield first, part
+                first += len(part)
+
+    with ExitStack() as stack:
+        paths = None if lists == output else output, lists
+        files = [stack.enter_context(write_aside(path)) if path else None for path in paths]
+        done = stack.enter_context(dask_map(dask))(job, tasks()) if dask else (job.lines(*t, threads) for t in tasks())
+        for sentence in progress(chain.from_iterable(done), "decoding"):
+            for file, lines in zip(files, sentence, strict=True):
+                if file:
+                    file.write("".join(f"{line}\n" for line in lines).encode())

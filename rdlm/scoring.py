@@ -1,0 +1,43 @@
+"""Scoring a file of trees."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from featurefn.arrays import Doubles
+from featurefn.cluster import Loaded, dask_map
+from featurefn.files import PathLike
+from featurefn.trees import Trees, stream_trees
+from rdlm.model import RDLM
+
+_TASK = 4000  # trees
+
+
+def _score(model: Loaded[RDLM], normalized: bool, threads: int | None, trees: Trees) -> Doubles:
+    return model.value.score(trees, normalized=normalized, threads=threads)
+
+
+def score_file(
+    model: PathLike,
+    trees: PathLike,
+    *,
+    normalized: bool = True,
+    format: str | None = None,
+    threads: int | None = None,
+    dask: str | None = None,
+) -> Iterator[Doubles]:
+    """Each tree's word score and label score, in batches. `dask` is as for `featurefn.cluster.dask_map`."""
+    loaded = Loaded(partial(RDLM.load, os.path.abspath(model) if dask else model))
+    own = loaded.value
+
+    def batches() -> Iterator[Trees]:
+        for number, batch in enumerate(stream_trees(trees, format)):
+            if not number:
+                own.warn_if_foreign(batch, str(model))
+            yield from batch.split(_TASK) if dask else [batch]
+
+    if dask:
+        with dask_map(dask) as mapper:
+            yield from mapper(partial(_score, loaded, normalized, 1), batches())
+    else:
+        yield from map(partial(_score, loaded, normalized, threads), batches())
