@@ -28,8 +28,10 @@ NPLM = (
     "\\vocab\n<unk>\na\n\n\\input_embeddings\n1\n2\n\n\\hidden_weights 1\n1\n2\n\n\\output_weights\n1 2\n3 4\n\n"
     "\\output_biases\n1\n2\n\n\\end\n"
 )
-ARPA = "\\data\\\nngram 1=3\nngram 2=1\n\n"
+ARPA = (
+    "\\data\\\nngram 1=3\nngram 2=1\n\n"
     "\\1-grams:\n-1\t<s>\t-1\n-1\ta\t-2\n-1\t</s>\n\n\\2-grams:\n-1\t<s> a\n\n\\end\\\n"
+)
 PIECES = [
     "",
     *'[]<>"|=_-0123 9\t\n\0^é#{}',

@@ -6,9 +6,12 @@ its child nodes and a marker for each of its own words, in sentence order.
 cimport cython
 from libc.stdint cimport int32_t
 
-from cython_ext.checks cimport longest, require
+from cython_ext.checks cimport require
+from cython_ext.views cimport View, ints
 
 import numpy as np
+
+cdef object empty = np.empty, int32 = np.int32
 
 cdef enum:
     UNATTACHED = -2
@@ -35,8 +38,14 @@ cdef struct Entry:
     int32_t next
 
 
-cdef inline Item reserved(ids, str name):
-    return Item(ids[f"<{name}_head>"], ids[f"<{name}_label>"], ids.get(f"target <{name}_label>", 0), -1, -1)
+cdef inline Item reserved(tuple ids, int start):
+    return Item(ids[start], ids[start + 1], ids[start + 2], -1, -1)
+
+
+cdef inline const int32_t *column(array, Py_ssize_t n) except? NULL:
+    cdef View view = ints(array, 1)
+    require(n < 0 or view.shape[0] == n, "one id per word is needed")
+    return view.ints
 
 
 @cython.final
@@ -49,17 +58,21 @@ cdef class Extractor:
     cdef Entry *entries
     cdef Item *items
     cdef int32_t n_entries
-    cdef int32_t[::1] ancestors, label_owners, word_owners
-    cdef int32_t[:, ::1] label_events, word_events
+    cdef int32_t *ancestors
+    cdef int32_t *label_owners
+    cdef int32_t *word_owners
+    cdef int32_t *label_events
+    cdef int32_t *word_events
     cdef Py_ssize_t n_labels, n_words
 
-    def __cinit__(self, int left, int right, int up, ids):
+    def __cinit__(self, int left, int right, int up, tuple ids):
+        """`ids`: the word, label and predicted label of the start, stop, root and head markers; the word of a node
+        that has none; and the label of a word that has none."""
         require(min(left, right, up) >= 0, "context sizes must not be negative")
         self.left, self.right, self.up, self.width = left, right, up, 2 * (left + right + up)
-        self.start, self.stop = reserved(ids, "start"), reserved(ids, "stop")
-        self.root, self.marker = reserved(ids, "root"), reserved(ids, "head")
-        self.dummy, self.null = ids["<dummy_head>"], ids["<null>"]
-        self.ancestors = np.empty(2 * up, np.int32)
+        self.start, self.stop = reserved(ids, 0), reserved(ids, 3)
+        self.root, self.marker = reserved(ids, 6), reserved(ids, 9)
+        self.dummy, self.null = ids[12:]
 
     cdef inline void append(self, int32_t parent, int32_t node) noexcept nogil:
         self.entries[self.n_entries] = Entry(node, -1)
@@ -86,7 +99,7 @@ cdef class Extractor:
         cdef int32_t *slot
         cdef Item *item
         for i in range(n_items):
-            slot = row = &self.label_events[self.n_labels, 0]
+            slot = row = self.label_events + self.n_labels * (self.width + 1)
             for j in range(self.left):
                 item = &self.items[i - self.left + j] if i + j >= self.left else &self.start
                 slot[j], slot[self.left + j] = item.word, item.label
@@ -102,7 +115,7 @@ cdef class Extractor:
                 row[self.width], self.label_owners[self.n_labels] = item.label_target, item.owner
                 self.n_labels += 1
             if item.word_target >= 0:
-                slot = &self.word_events[self.n_words, 0]
+                slot = self.word_events + self.n_words * (self.width + 2)
                 for j in range(self.width):
                     slot[j] = row[j]
                 slot[self.width], slot[self.width + 1] = item.label, item.word_target
@@ -136,30 +149,40 @@ cdef class Extractor:
         self.set_ancestors(node)
         self.emit(n_items, True)
 
-    def extract(self, trees, const int32_t[::1] word_inputs, const int32_t[::1] word_targets,
-                const int32_t[::1] label_inputs, const int32_t[::1] label_targets):
+    def extract(self, trees, inputs_by_word, targets_by_word, inputs_by_symbol, targets_by_symbol):
         """Word events [n, C + 2], their owners, label events [m, C + 1] and their owners.
 
-        `word_inputs` and `word_targets` have an id per word of `trees`, the label arrays one per symbol.
+        The first two arrays have the id of each word of `trees`, the others that of each symbol as a label.
         """
-        cdef const int32_t[::1] offsets = trees.offsets, heads = trees.heads, labels = trees.labels
-        cdef const int32_t[::1] groups = trees.groups, group_offsets = trees.group_offsets
-        cdef const int32_t[::1] group_labels = trees.group_labels, group_parents = trees.group_parents
-        cdef Py_ssize_t tree, total = heads.shape[0], most = longest(offsets) + longest(group_offsets) + 1
-        require(word_inputs.shape[0] == word_targets.shape[0] == total, "one id per word is needed")
-        cdef unsigned char[::1] memory = np.empty(
-            most * (sizeof(Node) + 2 * sizeof(Entry) + 3 * sizeof(Item)), np.uint8)
-        self.nodes = <Node *>&memory[0]
+        cdef View sentences = ints(trees.offsets, 1)
+        cdef Py_ssize_t tree, n_trees = sentences.shape[0] - 1, total = sentences.ints[n_trees], most = 1
+        cdef const int32_t *offsets = sentences.ints
+        cdef const int32_t *group_offsets = column(trees.group_offsets, n_trees + 1)
+        cdef const int32_t *heads = column(trees.heads, total)
+        cdef const int32_t *labels = column(trees.labels, total)
+        cdef const int32_t *groups = column(trees.groups, total)
+        cdef const int32_t *group_labels = column(trees.group_labels, -1)
+        cdef const int32_t *group_parents = column(trees.group_parents, -1)
+        cdef const int32_t *word_inputs = column(inputs_by_word, total)
+        cdef const int32_t *word_targets = column(targets_by_word, total)
+        cdef const int32_t *label_inputs = column(inputs_by_symbol, -1)
+        cdef const int32_t *label_targets = column(targets_by_symbol, -1)
+        for tree in range(n_trees):
+            most = max(most, offsets[tree + 1] - offsets[tree] + group_offsets[tree + 1] - group_offsets[tree] + 1)
+        memory = empty(most * (sizeof(Node) + 2 * sizeof(Entry) + 3 * sizeof(Item)) // 4 + 2 * self.up, int32)
+        self.nodes = <Node *>ints(memory, 1).ints
         self.entries = <Entry *>(self.nodes + most)
         self.items = <Item *>(self.entries + 2 * most)
-        cdef Py_ssize_t room = (total + group_labels.shape[0]) * (2 + (self.left > 0) + (self.right > 0)) + 1
-        self.label_events = np.empty((room, self.width + 1), np.int32)
-        self.word_events = np.empty((total, self.width + 2), np.int32)
-        self.label_owners, self.word_owners = np.empty(room, np.int32), np.empty(total, np.int32)
+        self.ancestors = <int32_t *>(self.items + 3 * most)
+        cdef Py_ssize_t room = (total + group_offsets[n_trees]) * (2 + (self.left > 0) + (self.right > 0)) + 1
+        label_events, word_events = empty((room, self.width + 1), int32), empty((total, self.width + 2), int32)
+        label_owners, word_owners = empty(room, int32), empty(total, int32)
+        self.label_events, self.word_events = ints(label_events, 2).ints, ints(word_events, 2).ints
+        self.label_owners, self.word_owners = ints(label_owners, 1).ints, ints(word_owners, 1).ints
         self.n_labels = self.n_words = 0
         cdef int32_t first, first_group, n, n_nodes, word, node, label, group, parent, at = 0, governor = TOP
         with nogil:
-            for tree in range(offsets.shape[0] - 1):
+            for tree in range(n_trees):
                 first, n = offsets[tree], offsets[tree + 1] - offsets[tree]
                 first_group = group_offsets[tree]
                 n_nodes = n + group_offsets[tree + 1] - first_group
@@ -193,5 +216,5 @@ cdef class Extractor:
                         node = parent
                 for node in range(n_nodes):
                     self.emit_node(node)
-        return (np.asarray(self.word_events[:self.n_words]), np.asarray(self.word_owners[:self.n_words]),
-                np.asarray(self.label_events[:self.n_labels]), np.asarray(self.label_owners[:self.n_labels]))
+        return (word_events[:self.n_words], word_owners[:self.n_words],
+                label_events[:self.n_labels], label_owners[:self.n_labels])

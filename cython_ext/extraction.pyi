@@ -11,8 +11,7 @@ LONGEST_SOURCE: int
 LONGEST_TARGET: int
 
 class Extraction:
-    sources: Sequences
-    targets: Sequences
+    rules: Sequences
     variants: Sequences
     def __init__(self, chosen: NDArray[np.bool_] | None = None) -> None: ...
     def add(

@@ -5,12 +5,14 @@ slot or, if it could float back in, nothing.
 """
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from cython_ext.checks cimport longest, require
 from cython_ext.interning cimport Sequences
 from cython_ext.limits cimport MAX_SLOTS, MAX_SOURCE, MAX_TARGET, SLOT
 from cython_ext.pools cimport Pool, claim, count, drain, ints, push, release
+from cython_ext.rows cimport hash_row
 from cython_ext.shape import top_down
 
 import numpy as np
@@ -20,6 +22,7 @@ LONGEST_SOURCE, LONGEST_TARGET = MAX_SOURCE, MAX_TARGET
 cdef enum:
     WITH_SLOTS = 5    # source symbols in a rule that has slots
     UNALIGNED = 2     # target words that a rule may add at each edge; source words in a rule with no link
+    HEADER = 2 + MAX_SOURCE  # of a variant: its rule, whether it is loose, and its source, padded with -1
     FIELDS = 5        # of a target symbol in a variant: word, tag, label, head, links
 
 
@@ -33,8 +36,6 @@ cdef struct Pair:
 
 
 cdef struct Tally:
-    int32_t source
-    int32_t target
     int32_t count     # of sentences
     int32_t strict    # 1 if it was ever seen under the alignment as given
     int32_t intact    # 1 if it was ever seen with nothing cut out
@@ -46,8 +47,8 @@ cdef class Extraction:
     """Counts the rules of some pairs. Given a flag for each rule that those pairs have, it counts the variants of
     the `chosen` ones too."""
 
-    cdef readonly Sequences sources, targets, variants
-    cdef Sequences rules
+    cdef readonly Sequences rules  # each is a 64-bit hash of its source, and one of its target
+    cdef readonly Sequences variants
     cdef Pool tallies, variant_counts, roots, pair_pool
     cdef const uint8_t[::1] chosen
     cdef bint strict
@@ -63,7 +64,7 @@ cdef class Extraction:
 
     def __cinit__(self, chosen=None):
         self.chosen = np.zeros(0, np.uint8) if chosen is None else chosen.view(np.uint8)
-        self.sources, self.targets, self.rules, self.variants = Sequences(), Sequences(), Sequences(), Sequences()
+        self.rules, self.variants = Sequences(), Sequences()
 
     def __dealloc__(self):
         release(&self.tallies)
@@ -85,7 +86,8 @@ cdef class Extraction:
         cdef int32_t[MAX_SOURCE] source, places
         cdef int32_t[MAX_TARGET] target, rows
         cdef int32_t[MAX_SLOTS] hole_symbol
-        cdef int32_t[2] key
+        cdef uint64_t[2] hashes
+        cdef int32_t[4] key
         cdef int32_t n = 0, m = 0, word = cell.start, hole = 0, slots = 0, words = 0, links = 0, rule
         while word < cell.end:
             if hole < n_holes and word == holes[hole].start:
@@ -115,12 +117,13 @@ cdef class Extraction:
             for _ in range(1 if hole < 0 else holes[hole].high - word):
                 self.symbol_of[word] = m - 1
                 word += 1
-        key[0], key[1] = self.sources.number(source, n), self.targets.number(target, m)
-        rule = self.rules.number(key, 2)
+        hashes[0], hashes[1] = hash_row(source, n), hash_row(target, m) if m else 0
+        memcpy(key, hashes, sizeof(key))
+        rule = self.rules.number(key, 4)
         if rule < self.chosen.shape[0] and self.chosen[rule]:
-            self.record_variant(rule, target, rows, m, places, n, low, high)
+            self.record_variant(rule, source, target, rows, m, places, n, low, high)
         if rule * <Py_ssize_t>sizeof(Tally) == self.tallies.used:
-            (<Tally *>claim(&self.tallies, sizeof(Tally)))[0] = Tally(key[0], key[1], 0, 0, 0, -1)
+            (<Tally *>claim(&self.tallies, sizeof(Tally)))[0] = Tally(0, 0, 0, -1)
         cdef Tally *tally = <Tally *>self.tallies.data + rule
         tally.count += tally.sentence != self.sentence
         tally.strict |= self.strict
@@ -128,9 +131,9 @@ cdef class Extraction:
         tally.sentence = self.sentence
         return 0
 
-    cdef int record_variant(self, int32_t rule, const int32_t *target, const int32_t *rows, int32_t m,
-                            const int32_t *places, int32_t n, int32_t low, int32_t high) except -1 nogil:
-        cdef int32_t[2 + FIELDS * MAX_TARGET] variant
+    cdef int record_variant(self, int32_t rule, const int32_t *source, const int32_t *target, const int32_t *rows,
+                            int32_t m, const int32_t *places, int32_t n, int32_t low, int32_t high) except -1 nogil:
+        cdef int32_t[HEADER + FIELDS * MAX_TARGET] variant
         cdef int32_t i, j, head, outside = -2, loose = 0, links
         for i in range(m):
             head, links = self.heads[rows[i]], 0
@@ -143,11 +146,13 @@ cdef class Extraction:
             else:
                 loose |= outside != -2 and outside != head  # its roots are not siblings
                 outside, head = head, -1
-            j = 2 + FIELDS * i
+            j = HEADER + FIELDS * i
             variant[j], variant[j + 1], variant[j + 2] = max(target[i], SLOT), self.tags[rows[i]], self.labels[rows[i]]
             variant[j + 3], variant[j + 4] = head, links
         variant[0], variant[1] = rule, loose
-        i = self.variants.number(variant, 2 + FIELDS * m)
+        for j in range(MAX_SOURCE):
+            variant[2 + j] = source[j] if j < n else -1
+        i = self.variants.number(variant, HEADER + FIELDS * m)
         if i == count(&self.variant_counts):
             push(&self.variant_counts, 0)
         ints(&self.variant_counts)[i] += 1 + self.strict
@@ -281,9 +286,9 @@ cdef class Extraction:
         self.target_low[t], self.target_high[t] = min(self.target_low[t], s), max(self.target_high[t], s + 1)
 
     def counted(self):
-        """[rules, 5]: the fields of each `Tally`, but its last."""
-        return drain(&self.tallies, np).reshape(-1, 6)[:, :5]
+        """[rules, 3]: the fields of each `Tally`, but its last."""
+        return drain(&self.tallies, np).reshape(-1, 4)[:, :3]
 
     def variants_counted(self):
-        """The weight of each of `variants`: rule, whether it is loose, then `FIELDS` values per target symbol."""
+        """The weight of each of `variants`: a `HEADER`, then `FIELDS` values per target symbol."""
         return drain(&self.variant_counts, np)

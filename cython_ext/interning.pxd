@@ -1,15 +1,15 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from cython_ext.pools cimport Pool
 
 
 cdef class Sequences:
     cdef Pool values, starts
-    cdef int32_t *table
+    cdef uint64_t *table  # 32 bits of a hash, then 1 + a number; 0 is free
     cdef size_t mask
     cdef readonly int32_t size
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil
     cdef const int32_t *get(self, int32_t index) noexcept nogil
     cdef int32_t length(self, int32_t index) noexcept nogil
-    cdef size_t place(self, const int32_t *sequence, int32_t length) noexcept nogil
+    cdef int grow(self) except -1 nogil
     cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width)

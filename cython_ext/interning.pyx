@@ -1,6 +1,5 @@
 """Numbering sequences of ids as they come."""
 cimport cython
-from libc.stdint cimport uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
@@ -32,36 +31,40 @@ cdef class Sequences:
     cdef inline int32_t length(self, int32_t index) noexcept nogil:
         return ints(&self.starts)[index + 1] - ints(&self.starts)[index]
 
-    cdef inline size_t place(self, const int32_t *sequence, int32_t length) noexcept nogil:
-        """The sequence's slot, or the free one where it would go. A slot holds 1 + a number."""
-        cdef size_t slot = (hash_row(sequence, length) >> 32 if length else 0) & self.mask
-        while self.table[slot] and (self.length(self.table[slot] - 1) != length
-                                    or memcmp(self.get(self.table[slot] - 1), sequence, 4 * length)):
-            slot = (slot + 1) & self.mask
-        return slot
+    cdef int grow(self) except -1 nogil:
+        cdef size_t old, slot, mask = 4 * max(self.mask + 1, <size_t>256) - 1
+        cdef uint64_t *larger = NULL
+        if count(&self.values) < 1 << 29:  # offsets are int32
+            larger = <uint64_t *>calloc(mask + 1, 8)
+        if larger == NULL:
+            raise MemoryError
+        for old in range(self.mask + 1 if self.table else 0):
+            if self.table[old]:
+                slot = self.table[old] >> 32 & mask
+                while larger[slot]:
+                    slot = (slot + 1) & mask
+                larger[slot] = self.table[old]
+        free(self.table)
+        self.table, self.mask = larger, mask
+        return 0
 
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil:
-        cdef int32_t index
-        cdef int32_t *larger
         if 2 * <size_t>self.size >= self.mask:
-            if count(&self.values) > 1 << 29:  # offsets are int32
-                with gil:
-                    raise MemoryError
-            larger = <int32_t *>calloc(4 * max(self.mask + 1, <size_t>256), 4)
-            if larger == NULL:
-                with gil:
-                    raise MemoryError
-            free(self.table)
-            self.table, self.mask = larger, 4 * max(self.mask + 1, <size_t>256) - 1
-            for index in range(self.size):
-                self.table[self.place(self.get(index), self.length(index))] = index + 1
-        cdef size_t slot = self.place(sequence, length)
-        if not self.table[slot]:
-            memcpy(claim(&self.values, 4 * length), sequence, 4 * length)
-            push(&self.starts, count(&self.values))
-            self.size += 1
-            self.table[slot] = self.size
-        return self.table[slot] - 1
+            self.grow()
+        cdef uint64_t hash = hash_row(sequence, length) >> 32 if length else 0
+        cdef size_t slot = hash & self.mask
+        cdef int32_t index
+        while self.table[slot]:
+            index = <int32_t>self.table[slot] - 1
+            if (self.table[slot] >> 32 == hash and self.length(index) == length
+                    and not memcmp(self.get(index), sequence, 4 * length)):
+                return index
+            slot = (slot + 1) & self.mask
+        memcpy(claim(&self.values, 4 * length), sequence, 4 * length)
+        push(&self.starts, count(&self.values))
+        self.size += 1
+        self.table[slot] = hash << 32 | self.size
+        return self.size - 1
 
     cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width):
         """With no offsets, the sequences are `width` long."""
@@ -87,13 +90,12 @@ cdef class Sequences:
         require_ids(&offsets[0], offsets.shape[0], values.shape[0] + 1)
         return self.number_all(&values[0], &offsets[0], offsets.shape[0] - 1, 0)
 
-    def hashes(self, int32_t skip=0):
-        """[n, 2]: 64 bits for each sequence, without its first `skip` values."""
-        cdef int32_t index, length
+    def hashes(self):
+        """[n, 2]: 64 bits for each sequence, which must have two values or more, without its first."""
+        cdef int32_t index
         cdef uint64_t[::1] out = empty(self.size, np.uint64)
         for index in range(self.size):
-            length = self.length(index) - skip
-            out[index] = hash_row(self.get(index) + skip, length) if length > 0 else 0
+            out[index] = hash_row(self.get(index) + 1, self.length(index) - 1)
         return np.asarray(out).view(int32).reshape(-1, 2)
 
     def columns(self):

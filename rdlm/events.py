@@ -1,6 +1,7 @@
 """Trees to events: the one place that knows what a model sees when it predicts a word or a label."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from cython_ext.events import Extractor
@@ -8,7 +9,7 @@ from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Trees
-from rdlm.vocabulary import LABEL_MARKERS, MARKERS, word_ids
+from rdlm.vocabulary import word_ids
 
 
 class Events(NamedTuple):
@@ -45,13 +46,18 @@ class Context:
         return [*range(left), *range(2 * left, 2 * left + right), *range(self.width - 2 * up, self.width - up)]
 
 
+@lru_cache(16)
+def _settings(context: Context, inputs: Vocabulary, labels: Vocabulary) -> tuple[int, int, int, tuple[int, ...]]:
+    names = [(f"<{name}_head>", f"<{name}_label>") for name in ("start", "stop", "root", "head")]
+    ids = [found for word, label in names for found in (inputs[word], inputs[label], labels[label])]
+    return context.left, context.right, context.up, (*ids, inputs["<dummy_head>"], inputs[f"<null_{context.width}>"])
+
+
 def extract_events(
     trees: Trees, context: Context, inputs: Vocabulary, words: Vocabulary, labels: Vocabulary, backoff: bool = True
 ) -> tuple[Events, Events]:
     """Word events (context, own label, word) and label events (context, label)."""
-    ids = {marker: inputs[marker] for marker in MARKERS} | {"<null>": inputs[f"<null_{context.width}>"]}
-    ids |= {f"target {marker}": labels[marker] for marker in LABEL_MARKERS}
-    word_rows, word_owners, label_rows, label_owners = Extractor(context.left, context.right, context.up, ids).extract(
+    word_rows, word_owners, label_rows, label_owners = Extractor(*_settings(context, inputs, labels)).extract(
         trees.projective(),
         word_ids(inputs, trees, backoff),
         word_ids(words, trees, backoff),

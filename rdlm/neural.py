@@ -83,8 +83,9 @@ class NeuralModel(LanguageModel):
 
     def _word_scores(self, text: Sentences, word: Doubles, predicted: Flags, spread: bool, **rest: Any) -> WordScores:
         unknown = (word_ids(self.word.outputs, text, False) == 0) & predicted
-        shares = self.log_shares(text, unknown) if spread else np.zeros(unknown.sum())
-        word[unknown] += shares
+        shares = np.zeros(0)
+        if spread:
+            word[unknown] += (shares := self.log_shares(text, unknown))
         return WordScores(text.offsets, word, predicted, unknown, shares, **rest)
 
     def log_shares(self, text: Sentences, unknown: Flags) -> Doubles:

@@ -15,7 +15,7 @@ from featurefn.progress import progress
 from featurefn.trees import Links, ParallelTrees
 
 PER_SOURCE = 30  # target sides kept
-CHUNK = 5000  # sentence pairs
+CHUNK = 2000  # sentence pairs
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,8 @@ class _Chunk(NamedTuple):
 def _count(chunk: _Chunk) -> list[Array]:
     """Each rule's two hashes and count, whether it was seen strictly and intact; and the rows of cells' roots."""
     extraction, roots = chunk.extracted()
-    source, target, count, strict, intact = extraction.counted().T
-    hashes = extraction.sources.hashes()[source], extraction.targets.hashes()[target]
-    return [*hashes, count.astype(np.int16), strict > 0, intact > 0, roots]
+    hashes, (count, strict, intact) = extraction.rules.columns()[1].reshape(-1, 4), extraction.counted().T
+    return [hashes[:, :2].copy(), hashes[:, 2:].copy(), count.astype(np.int16), strict > 0, intact > 0, roots]
 
 
 def _variants(chunk: _Chunk) -> list[Array]:
@@ -57,14 +56,18 @@ def _variants(chunk: _Chunk) -> list[Array]:
     assert chunk.chosen is not None
     extraction, _ = chunk.extracted()
     offsets, values = extraction.variants.columns()
-    rule, loose = values[offsets[:-1]], values[offsets[:-1] + 1]
-    symbols = np.delete(values, np.concatenate([offsets[:-1], offsets[:-1] + 1])).reshape(-1, 5)
-    source_offsets, source_symbols = extraction.sources.columns()
-    cuts, elements = take_ragged(source_offsets, extraction.counted()[rule, 0])
-    sources = np.full((len(rule), LONGEST_SOURCE), -1, np.int32)
-    sources[np.arange(LONGEST_SOURCE) < np.diff(cuts)[:, None]] = source_symbols[elements]
-    described = extraction.variants.hashes(1), extraction.variants_counted(), loose, sources
-    return [chunk.chosen.cumsum()[rule] - 1, *described, (np.diff(offsets) - 2) // 5, symbols]
+    places = offsets[:-1, None] + np.arange(2 + LONGEST_SOURCE)
+    header, symbols = values[places], np.delete(values, places).reshape(-1, 5)
+    rule, lengths = chunk.chosen.cumsum(dtype=np.int32)[header[:, 0]] - 1, (np.diff(offsets) - header.shape[1]) // 5
+    return [
+        rule,
+        extraction.variants.hashes(),
+        extraction.variants_counted(),
+        header[:, 1],
+        header[:, 2:],
+        lengths,
+        symbols,
+    ]
 
 
 def _joined(parts: Iterable[list[Array]]) -> tuple[list[Ints], list[Array]]:

@@ -21,7 +21,7 @@ class WordScores:
     word: Doubles
     predicted: Flags  # False for a word that has no event
     unknown: Flags
-    shares: Doubles  # [unknown words]: the part of their scores that is ln P(word | class)
+    shares: Doubles  # the part of each unknown word's score that is ln P(word | class), where that was asked for
     label: Doubles | None = None  # of the word's own label and the markers of its child list
     end: Doubles | None = None  # [sentences]: of </s>, in a model that predicts it
 
@@ -32,8 +32,12 @@ class WordScores:
 
     def totals(self) -> Doubles:
         """[sentences, 1]: word scores, </s> included; [sentences, 2] with label scores."""
-        words = sum_ragged(self.offsets, self.word) + (0 if self.end is None else self.end)
-        return np.column_stack([words] if self.label is None else [words, sum_ragged(self.offsets, self.label)])
+        sums = sum_ragged(
+            self.offsets, self.word[:, None] if self.label is None else np.array([self.word, self.label]).T
+        )
+        if self.end is not None:
+            sums[:, 0] += self.end
+        return sums
 
 
 class LanguageModel(ABC):

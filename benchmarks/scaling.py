@@ -1,0 +1,165 @@
+"""Times every command on one sentence and on growing inputs, and remakes the second table of docs/speed.md.
+
+Larger inputs are copies. In those that are trained on, all but the 500 commonest words are new in each copy, so
+the vocabulary and the rules grow as fast as they can. Cells are CPU seconds on one thread and peak megabytes.
+"""
+
+import sys
+import tempfile
+import timeit
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import click
+import numpy as np
+from common import FEATUREFN, markdown, run
+
+import rdlm
+from featurefn.files import TextFile, write_lines
+from featurefn.trees import read_trees
+from featurefn.trees.writers import Writer
+
+EXTRACT = (
+    "import sys; from featurefn.trees import read_parallel; from featurefn.decoder.extraction import extract_rules; "
+    "extract_rules(read_parallel(*sys.argv[1:4])).save(sys.argv[4])"
+)
+
+
+class Inputs:
+    """Files of `copies` times the given ones; with 0, of their first sentence."""
+
+    def __init__(self, folder, copies):
+        self.folder, self.copies = folder, copies
+
+    def _written(self, name, lines):
+        write_lines(self.folder / name, lines)
+        return self.folder / name
+
+    def trees(self, path, to="conllu", renamed=False):
+        trees = read_trees(path)
+        is_common = np.isin(np.arange(len(trees.symbols)), np.argsort(-np.bincount(trees.words))[:500])
+
+        def copy(number):
+            if not (renamed and number):
+                return trees
+            new = trees.symbols.add_all([f"{word}{number}" for word in trees.symbols.strings[: len(is_common)]])
+            return replace(trees, words=np.where(is_common[trees.words], trees.words, new[trees.words]))
+
+        batches = map(copy, range(self.copies)) if self.copies else [trees.take([0])]
+        return self._written(f"{Path(path).name}.{renamed}.{to}", (line for b in batches for line in Writer(to)(b)))
+
+    def lines(self, path):
+        lines = [line for _, line in TextFile(path).lines()]
+        return self._written("lines", lines * self.copies or lines[:1])
+
+    def lists(self, path, deeper=False):
+        """With more sentences, or with more candidates for each."""
+        rows = [line.split("|||", 1) for _, line in TextFile(path).lines()]
+        n = int(rows[-1][0]) + 1
+        copied = [(int(i) + copy * n * (not deeper), rest) for copy in range(self.copies) for i, rest in rows]
+        lines = (f"{i} |||{rest}" for i, rest in sorted(copied or rows[:1], key=lambda row: int(row[0])))
+        return self._written(f"lists{deeper}", lines)
+
+
+def jobs(inputs, model, inserter, train, treebank, lists, config):
+    """Each job's name, and a function that makes its inputs and gives its command."""
+    trees, out = cache(inputs.trees), inputs.folder / "out"
+    nbest, source, reference = (
+        cache(partial(inputs.lists, lists[0])),
+        partial(trees, lists[1]),
+        partial(trees, lists[2]),
+    )
+    grown = [partial(trees, path, renamed=True) for path in train[:2]]
+
+    def job(*parts):
+        return lambda: [*FEATUREFN, "-q", *(part() if callable(part) else part for part in parts)]
+
+    one, score = ("--threads", 1), ("rdlm", "score", model, "--unnormalized", "--threads", 1, "-o", out)
+    evaluate = partial(job, "evaluate", "--reference", partial(trees, treebank), partial(trees, treebank, renamed=True))
+    pairs = *(partial(trees, path) for path in train[:2]), partial(inputs.lines, train[2])
+    return {
+        "`rdlm score --unnormalized`, train": job(*score, partial(trees, train[1])),
+        **{
+            f"... the treebank as {to}": job(*score, partial(trees, treebank, to))
+            for to in ("conllu", "xml", "brackets")
+        },
+        "`perplexity`, the treebank": job("perplexity", "-m", model, partial(trees, treebank), *one),
+        "`convert --to xml`, train": job("convert", partial(trees, train[1]), "--to", "xml", "-o", out),
+        "`insertion eval`, train": job("insertion", "eval", inserter, *pairs, *one),
+        "`rescore`, the list": job("rescore", "-f", config, nbest, "--source", source, *one, "-o", out),
+        "... with more candidates, not sentences": job(
+            "rescore",
+            "-f",
+            config,
+            partial(inputs.lists, lists[0], True),
+            "--source",
+            lists[1] if inputs.copies else source,
+            *one,
+            "-o",
+            out,
+        ),
+        "`tune --metric bleu+hwcm`, the list": job(
+            "tune",
+            "-f",
+            config,
+            "--nbest",
+            nbest,
+            "--source",
+            source,
+            "--reference",
+            reference,
+            *one,
+            "--metric",
+            "bleu+hwcm",
+            "-o",
+            out,
+        ),
+        "`evaluate --bootstrap`: BLEU, HWCM, chrF, TER": evaluate("--metrics", "bleu,hwcm,chrf,ter", "--bootstrap"),
+        "`evaluate`: RIBES, METEOR": evaluate("--metrics", "ribes,meteor"),
+        "`lm kneser-ney --binary`, train": job("lm", "kneser-ney", "--binary", grown[1], "-o", inputs.folder / "ngram"),
+        "... `lm export` to ARPA": job("lm", "export", inputs.folder / "ngram", "-o", inputs.folder / "arpa"),
+        "... `lm import`": job("lm", "import", inputs.folder / "arpa", "-o", out),
+        "`rdlm train --epochs 0.02`, train": job("rdlm", "train", grown[1], "--epochs", 0.02, *one, "-o", out),
+        "rule extraction, train": lambda: [sys.executable, "-c", EXTRACT, grown[0](), grown[1](), pairs[2](), out],
+    }
+
+
+def single_trees(model, path):
+    model, trees = rdlm.RDLM.load(model), read_trees(path)
+    singles = [*trees.take(range(1000)).split(1)]
+    seconds = min(timeit.repeat(lambda: [model.score(tree, normalized=False) for tree in singles], number=1))
+    return f"`RDLM.score` of one tree of {trees.lengths.mean():.0f} words, warm: {1e6 * seconds / len(singles):.0f} µs"
+
+
+@click.command(help=__doc__)
+@click.option("--model", required=True, help="An RDLM.")
+@click.option("--inserter", required=True, help="An insertion model.")
+@click.option("--train", nargs=3, required=True, metavar="SRC TGT ALIGN")
+@click.option("--treebank", required=True, metavar="TREES", help="Of another domain.")
+@click.option("--lists", nargs=3, required=True, metavar="NBEST SRC REF")
+@click.option("-f", "--config", required=True, help="For the list, with both features.")
+@click.option("--copies", multiple=True, default=[0, 1, 10])
+@click.option("--only", multiple=True, default=[""], help="Time the jobs whose names hold this.")
+def main(copies, only, **files):
+    columns = []
+    for n in copies:
+        with tempfile.TemporaryDirectory() as folder:
+            chosen = {
+                name: job
+                for name, job in jobs(Inputs(Path(folder), n), **files).items()
+                if any(o in name for o in only)
+            }
+            columns.append(
+                [f"{cost.cpu:.2f} s, {cost.megabytes:.0f} MB" for cost in (run(job()) for job in chosen.values())]
+            )
+    print(
+        markdown(
+            ["Work", *(f"{n}x" if n else "one sentence" for n in copies)], list(zip(chosen, *columns, strict=True))
+        )
+    )
+    print(single_trees(files["model"], files["train"][1]))
+
+
+if __name__ == "__main__":
+    main()
