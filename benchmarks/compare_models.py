@@ -16,10 +16,13 @@ import rdlm
 import tuning
 from featurefn import options
 from featurefn.__main__ import featurefn
+from featurefn.arrays import argmax_ragged
 from featurefn.config import read_config
+from featurefn.features import Translations
+from featurefn.features.model import model_scores
 from featurefn.files import write_lines
 from featurefn.nbest import ListModel
-from featurefn.trees import read_trees
+from featurefn.trees import Sentences, Trees, read_trees
 from tuning.tuner import read_candidates
 
 SEEDS = range(1, 5)
@@ -71,7 +74,7 @@ def perplexity_table(work, test):
     return markdown(["Model", "Vocabulary", "Reference", "1-best", "Entropy difference"], rows)
 
 
-def reranking_table(work, config, dev, test):
+def reranking_table(work, config, dev, test, parser, language):
     features = {file: kind for file, _, kind in MODELS.values() if kind != "KENLM"}
     features |= {"unspread": "RDLM", "insertion": "InsertionPosition"}
     lines = [text for _, text in read_config(config).lines]
@@ -86,25 +89,33 @@ def reranking_table(work, config, dev, test):
         pools.append(pool)
     test_pool, dev_pool = pools
     owners = np.array([name for name, columns in model.columns.items() for _ in columns])
+    start = model.weights(names)
 
-    def scores(pool, weights):
-        statistics = pool.chosen_statistics(weights)
-        return tuning.BLEU().score(statistics[:9]), tuning.HWCM().score(statistics[9:])
+    references = tuning.References.read(test[2], parser=parser)
+    model = ListModel(read_config(config), test[0])
+    lists = [scored.lists.translations for scored in model.score_lists(None, {"trees"}, references.text.symbols)]
+    text, trees = Sentences.join([batch.text for batch in lists]), Trees.join([batch.trees for batch in lists])
+    metrics = tuning.BLEU(), tuning.HWCM(), tuning.METEOR(language), tuning.TER(), tuning.Agreement()
 
-    rows = []
-    for system, files in SYSTEMS.items():
-        used, cells = np.isin(owners, [*model.kept, *files]), []
-        for metric, width in (tuning.BLEU(), 9), (both, 21):
-            pool = replace(dev_pool, dense=dev_pool.dense * used, statistics=dev_pool.statistics[:, :width])
-            runs = [tuning.mira(pool, metric, model.weights(names), tuning.MiraSettings(seed=seed)) for seed in SEEDS]
-            bleu, hwcm = np.array([scores(test_pool, run.weights) for run in runs]).T
-            tuned = np.mean([run.score for run in runs])
-            cells += [f"{tuned:.2f}", f"{bleu.mean():.2f} ± {bleu.std(ddof=1):.2f}", f"{hwcm.mean():.2f}"]
-        rows.append([system, *cells])
-    header = [
-        cell for metric in ("BLEU", "BLEU+HWCM") for cell in (f"Tuned on {metric}: dev", "test BLEU", "test HWCM")
-    ]
-    return markdown(["System", *header], rows)
+    def scores(weights):
+        chosen = argmax_ragged(test_pool.offsets, model_scores(test_pool.dense, test_pool.sparse, weights))
+        batch = Translations(text.take(chosen), references.translations.sentences, trees.take(chosen))
+        return [metric.score(metric.statistics(batch, references).sum(axis=0)) for metric in metrics]
+
+    tables = []
+    for metric in tuning.BLEU(), both:
+        rows = []
+        for system, files in SYSTEMS.items():
+            used = np.isin(owners, [*model.kept, *files])
+            pool = replace(dev_pool, dense=dev_pool.dense * used, statistics=dev_pool.statistics[:, : metric.width])
+            runs = [tuning.mira(pool, metric, start, tuning.MiraSettings(seed=seed)) for seed in SEEDS]
+            bleu, *others, agreement = np.array([scores(run.weights) for run in runs]).T
+            cells = [f"{np.mean([run.score for run in runs]):.2f}", f"{bleu.mean():.2f} ± {bleu.std(ddof=1):.2f}"]
+            cells += [*(f"{values.mean():.2f}" for values in others), f"{agreement.mean() * len(references) / 100:.0f}"]
+            rows.append([system, *cells])
+        header = [f"Tuned on {metric.name.upper()}", "Dev score", "BLEU", "HWCM", "METEOR", "TER", "Agreement errors"]
+        tables.append(markdown(header, rows))
+    return "\n".join(tables)
 
 
 def pairs_table(work, train, dev_reference):
@@ -131,13 +142,15 @@ def pairs_table(work, train, dev_reference):
 @click.option("--dev-trees", required=True, metavar="CONLLU", help="Target trees with lemmas and morphology.")
 @click.option("--vocab-size", default=8000)
 @click.option("--work", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--language", default="german", help="For METEOR's stems.")
+@options.parser(required=True)
 @options.threads
-def main(config, train, dev, test, dev_trees, vocab_size, work, threads):
+def main(config, train, dev, test, dev_trees, vocab_size, work, language, parser, threads):
     work.mkdir(parents=True, exist_ok=True)
     train_models(work, train, dev_trees, vocab_size, threads)
     logging.disable(logging.INFO)
     print(perplexity_table(work, test), flush=True)
-    print(reranking_table(work, config, dev, test), flush=True)
+    print(reranking_table(work, config, dev, test, parser, language), flush=True)
     print(pairs_table(work, train, dev_trees))
 
 

@@ -32,6 +32,13 @@ _SINGULAR = 1
 def _bits(strings: Sequence[str]) -> Array:
     """For each feature, a bit per value that the word may have; 0 if it does not say."""
     given = [dict(feature.partition("=")[::2] for feature in string.split("|")) for string in strings]
+    for own in given:
+        # A parser cannot tell apart forms that are alike in German, so each stands for both.
+        case, gender = own.get("Case"), own.get("Gender")
+        if case in ("Nom", "Acc") and (gender in ("Fem", "Neut") or own.get("Number") == "Plur"):
+            own["Case"] = "Nom,Acc"
+        if case in ("Dat", "Gen") and gender in ("Masc", "Neut"):
+            own["Gender"] = "Masc,Neut"
     rows = [
         [
             sum(1 << i for i, value in enumerate(values) if value in own.get(name, "").split(","))
