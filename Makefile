@@ -1,11 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-COMPILED := setup.py $(wildcard cython_ext/*.pyx cython_ext/*.pxd cython_ext/*.h)
+BUILT_FROM := pyproject.toml setup.py $(wildcard cython_ext/*.pyx cython_ext/*.pxd cython_ext/*.h)
 
 .PHONY: demo test install
 
-demo: install
+demo: $(VENV)/.package
 	$(BIN)/python examples/demo.py demo-output
 
 test: install
@@ -15,7 +15,7 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-install: $(VENV)/.installed
+install: $(VENV)/.extras
 
 # A plain `pip install torch` takes the newest build, which on Linux brings gigabytes of CUDA libraries.
 # So take the newest CPU build first, if pip's sources offer one.
@@ -25,6 +25,10 @@ $(VENV)/.torch:
 	if [ -n "$$cpu" ]; then $(BIN)/pip install --quiet "torch==$$cpu"; fi
 	touch $@
 
-$(VENV)/.installed: $(VENV)/.torch pyproject.toml $(COMPILED)
-	$(BIN)/pip install --quiet --editable '.[test]'
+$(VENV)/.package: $(VENV)/.torch $(BUILT_FROM)
+	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+$(VENV)/.extras: $(VENV)/.torch $(BUILT_FROM)
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $(VENV)/.package $@

@@ -4,7 +4,7 @@ The source has English word order. The target puts the verb last and most adject
 articles and adjectives agree in gender, number and case, and its verbs with their subject. The lists imitate a
 chart decoder that has a bigram model, and so cannot see agreement or order at a distance.
 
-    python examples/synthetic.py FOLDER
+    python examples/synthetic.py FOLDER [TRAINING_PAIRS [HELD_OUT_PAIRS]]
 """
 
 import math
@@ -180,4 +180,4 @@ def generate(folder, train=2000, held_out=150, seed=1):
 
 
 if __name__ == "__main__":
-    generate(sys.argv[1])
+    generate(sys.argv[1], *map(int, sys.argv[2:]))
