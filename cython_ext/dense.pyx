@@ -150,10 +150,17 @@ cdef class Kernel:
         cdef Py_ssize_t i = 0, j, k, count, row, n = rows.shape[0], depth = weights.shape[1], width = bias.shape[0]
         cdef View parts[MOST_PARTS]
         cdef Py_ssize_t sizes[MOST_PARTS]
-        require(len(tables) == len(widths) == rows.shape[1] <= MOST_PARTS and sum(widths) == depth, "shapes differ")
+        require(len(tables) == len(widths) == rows.shape[1] and 0 < len(tables) <= MOST_PARTS and sum(widths) == depth,
+                "shapes differ")
         for k in range(rows.shape[1]):
             parts[k], sizes[k] = floats(tables[k], 2), widths[k]
             require(0 <= sizes[k] <= parts[k].shape[1], "shapes differ")
+        cdef Py_ssize_t n_parts = rows.shape[1], used = depth
+        for j in range(n):
+            if rows.ints[(j + 1) * n_parts - 1] != -1:
+                break
+        else:  # the last part is all zeros
+            n_parts, used = n_parts - 1, depth - sizes[n_parts - 1]
         result, scratch = empty((n, width), float32), empty(min(n, GATHERED) * depth, float32)
         cdef float *out = floats(result, 2).floats
         cdef float *x = floats(scratch, 1).floats
@@ -162,7 +169,7 @@ cdef class Kernel:
             while i < n:
                 count, at = min(n - i, GATHERED), x
                 for j in range(i, i + count):
-                    for k in range(rows.shape[1]):
+                    for k in range(n_parts):
                         row = rows.ints[j * rows.shape[1] + k]
                         if not -1 <= row < parts[k].shape[0]:
                             raise ValueError("an id is out of range")
@@ -172,7 +179,7 @@ cdef class Kernel:
                             memcpy(at, parts[k].floats + row * parts[k].shape[1], 4 * sizes[k])
                         at += sizes[k]
                 for j in range(weights.shape[0]):
-                    self.run.affine(x, count, depth, weights.floats + j * depth * PAD, bias.floats + j * PAD, f, width,
+                    self.run.affine(x, count, used, weights.floats + j * depth * PAD, bias.floats + j * PAD, f, width,
                                     out + i * width + j * PAD)
                 i += count
         return result

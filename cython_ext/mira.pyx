@@ -28,13 +28,13 @@ cdef inline double bleu(const double *s) noexcept nogil:
 
 cdef inline double hwcm(const double *s) noexcept nogil:
     """From m h r for each length: the harmonic mean of mean precision and mean recall."""
-    cdef double precision = 0, recall = 0
+    cdef double precision = 0, recall = 0, ours = 1, theirs = 1  # as fractions, since division is slow
     cdef int k
     for k in range(0, 12, 3):
         if s[k] > 0:
-            precision += s[k] / s[k + 1]
-            recall += s[k] / s[k + 2]
-    return precision * recall / (2 * (precision + recall)) if precision > 0 else 0
+            precision, ours = precision * s[k + 1] + s[k] * ours, ours * s[k + 1]
+            recall, theirs = recall * s[k + 2] + s[k] * theirs, theirs * s[k + 2]
+    return precision * recall / (2 * (precision * theirs + recall * ours)) if precision > 0 else 0
 
 
 cdef inline void add(const double *a, const double *b, Py_ssize_t n, double *out) noexcept nogil:
@@ -116,8 +116,9 @@ cdef class Mira:
     cdef inline double model_score(self, const double *weights, Py_ssize_t i) noexcept nogil:
         cdef Py_ssize_t j, width = self.dense.shape[1]
         cdef double total = 0
+        cdef const double *dense = &self.dense[i, 0]
         for j in range(width):
-            total += weights[j] * self.dense[i, j]
+            total += weights[j] * dense[j]
         for j in range(self.sparse_offsets[i], self.sparse_offsets[i + 1]):
             total += weights[width + self.sparse_columns[j]] * self.sparse_values[j]
         return total

@@ -109,7 +109,18 @@ cpdef Py_ssize_t count_lines(bytes block) noexcept:
 
 cdef double number(Span token) except? -1:
     cdef char *end = NULL
-    cdef double value = 0
+    cdef const char *at = token.start + (token.start[0] == c'-')
+    cdef double value = 0, scale = 0
+    # Up to 15 digits and a power of ten are exact, so their quotient is rounded as the general way would round it.
+    if 0 < token.end - at <= 15 and at[0] != c'.':
+        while at < token.end and (c'0' <= at[0] <= c'9' or at[0] == c'.' and not scale):
+            if at[0] == c'.':
+                scale = 1
+            else:
+                value, scale = 10 * value + (at[0] - c'0'), 10 * scale
+            at += 1
+        if at == token.end:
+            return (-value if token.start[0] == c'-' else value) / (scale or 1)
     try:
         value = PyOS_string_to_double(token.start, &end, NULL)
     except ValueError:

@@ -80,11 +80,12 @@ class TextFile:
                 if len(text) - text.rfind("\n", 0, len(text) - len(rest)) > LONGEST_LINE:
                     message = f"this line has over {LONGEST_LINE:,} characters; write a sentence per line"
                     raise InputError(message, self.path, line + text.count("\n", 0, -1))
+                if "\ufeff" in text:  # joined files carry byte-order marks inside
+                    text = text.replace("\n\ufeff", "\n").removeprefix("\ufeff")
                 try:
-                    # Joined files carry byte-order marks inside.
-                    data = text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode()
+                    data = text.encode()
                 except UnicodeEncodeError as error:
-                    line += text.replace("\n\ufeff", "\n").count("\n", 0, error.start)
+                    line += text.count("\n", 0, error.start)
                     raise InputError("this is not UTF-8 text; save the file as UTF-8", self.path, line) from None
                 if (zero := data.find(0)) >= 0:
                     message = "this is not UTF-8 text, since it holds a zero byte; save the file as UTF-8"

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ ACTIVATIONS = dense.ACTIVATIONS
 KERNELS = dense.VARIANTS
 """The instruction sets that this processor supports, fastest first."""
 
-CACHE_BYTES = 1 << 29  # of precomputed rows, per input layer; taken from the system only as it fills
+CACHE_BYTES = 1 << 28  # of precomputed rows, per input layer; taken from the system only as it fills
 
 
 def find_kernel(name: str | None = None) -> Kernel:
@@ -72,8 +73,9 @@ class Dense:
 class InputLayer:
     """A dense layer over the joined embeddings of some slots, evaluated as a sum of one row per slot.
 
-    The row of a (slot, id) is computed when it is first needed, so memory follows the text, not the
-    vocabulary. A full cache is replaced by a new one, never overwritten, so threads may share the layer.
+    The row of a (slot, id) is computed when it is first needed, so memory follows the text, not the vocabulary.
+    Vocabularies start with their commonest words. Their rows stay, from the bottom of the cache up; the others go
+    from the top down, and are dropped when the two meet. Threads may share the layer.
     """
 
     def __init__(self, embeddings: Sequence[Floats], layer: Dense) -> None:
@@ -82,43 +84,61 @@ class InputLayer:
         self._starts = offsets_of([len(table) for table in embeddings])
         if self._inputs[-1] != len(layer.weights):
             raise ValueError(f"{self._inputs[-1]} embedded values meet {len(layer.weights)} rows of weights")
+        keys, slots = int(self._starts[-1]), len(embeddings)
+        room = min(keys, max(2 * slots, CACHE_BYTES // layer.padded_bias.nbytes))
+        self._common = keys if room == keys else room // (2 * slots)  # ids
+        self._table = _aligned(len(layer.sliced_weights), 1 + room, dense.PADDING)
+        self._index = np.zeros(keys, np.int32)  # each key's row of the table; 0 is "none yet"
+        self._low, self._high, self._users = 1, 1 + room, 0  # the free rows, and the threads that are reading
         self._lock = threading.Lock()
-        self._clear(0)
-        room = self._table.shape[1] - 1
-        self.largest_batch = room // len(embeddings) if room < self._starts[-1] else 1 << 20
-        """Its rows are sure to fit the cache."""
+        self._unused = threading.Condition(self._lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputLayer, (self.embeddings, self.layer)
 
-    def _clear(self, at_least: int) -> None:
-        width = len(self.layer.padded_bias)
-        capacity = min(int(self._starts[-1]), max(at_least, CACHE_BYTES // (4 * width)))
-        self._table = _aligned(width // dense.PADDING, 1 + capacity, dense.PADDING)
-        self._index = np.zeros(self._starts[-1], np.int32)  # each key's row of the table; 0 is "none yet"
-        self._used = 1
+    def _fill(self, slot: int, ids: Ints, start: int) -> None:
+        if len(ids):
+            vectors = self.embeddings[slot].take(ids, axis=0)
+            self.layer.kernel.fill(vectors, self.layer.sliced_weights, self._inputs[slot], self._table, start)
+            self._index[ids + self._starts[slot]] = np.arange(start, start + len(ids))
 
-    def _fill(self, keys: Ints) -> None:
-        """Computes the rows of sorted keys."""
-        for slot, chosen in enumerate(np.split(keys, np.searchsorted(keys, self._starts[1:-1]))):
-            if len(chosen):
-                vectors = self.embeddings[slot].take(chosen - self._starts[slot], axis=0)
-                self.layer.kernel.fill(vectors, self.layer.sliced_weights, self._inputs[slot], self._table, self._used)
-                self._index[chosen] = np.arange(self._used, self._used + len(chosen))
-                self._used += len(chosen)
+    def _rows(self, ids: Ints) -> Ints | None:
+        """The rows of the table that add up to the layer's input; None if they cannot all be in it at once."""
+        while True:
+            rows, missing = find_cached(ids, len(self.embeddings), self._starts, self._index)
+            if missing is None:
+                return rows
+            if len(missing) > self._table.shape[1] - self._low:
+                return None
+            if len(missing) > self._high - self._low:
+                self._unused.wait_for(lambda: not self._users)
+                self._index[self._index >= self._high], self._high = 0, self._table.shape[1]
+                continue
+            missing.sort()
+            for slot, (first, end) in enumerate(pairwise(np.searchsorted(missing, self._starts).tolist())):
+                if first < end:
+                    own = missing[first:end] - self._starts[slot]
+                    common = int(np.searchsorted(own, self._common))
+                    self._low, self._high = self._low + common, self._high - (len(own) - common)
+                    self._fill(slot, own[:common], self._low - common)
+                    self._fill(slot, own[common:], self._high)
 
-    def rows(self, ids: Ints) -> tuple[Floats, Ints]:
-        """A sliced table, and the rows of it that add up to the layer's input. Columns after the slots are ignored."""
+    def apply(self, use: Callable[[Floats, Ints, Ints], Floats], ids: Ints) -> Floats:
+        """`use(sliced table, rows, ids)`, for all `ids` or in parts. Their columns after the slots are ignored."""
         with self._lock:
-            while True:
-                rows, missing = find_cached(ids, len(self.embeddings), self._starts, self._index)
-                if missing is None:
-                    return self._table, rows
-                if self._used + len(missing) <= self._table.shape[1]:
-                    self._fill(np.sort(missing))
-                else:
-                    self._clear(ids.size)
+            rows = self._rows(ids)
+            self._users += rows is not None
+        if rows is None:
+            return np.concatenate([self.apply(use, part) for part in np.array_split(ids, 2)])
+        try:
+            return use(self._table, rows, ids)
+        finally:
+            with self._lock:
+                self._users -= 1
+                self._unused.notify_all()
+
+    def _hidden(self, table: Floats, rows: Ints, _: Ints) -> Floats:
+        return self.layer.kernel.sum_rows(table, rows, self.layer.padded_bias, self.layer.activation)
 
     def __call__(self, ids: Ints) -> Floats:
-        table, rows = self.rows(ids)
-        return self.layer.kernel.sum_rows(table, rows, self.layer.padded_bias, self.layer.activation)
+        return self.apply(self._hidden, ids)

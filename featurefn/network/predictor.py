@@ -12,7 +12,7 @@ from featurefn.parallel import map_chunks, serial_blas, thread_count
 
 FLOOR = -100.0  # no event scores less, as in Moses
 
-_SMALLEST_CHUNK = 4096  # events per task. The more there are, the more of them share each row fetched from memory
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 4096, 1 << 19  # events per task; the more, the more share each row that is fetched
 _SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 2048, 1024  # a tile of logits
 _SPARSE_FROM = 200  # contexts, from which it pays to skip the zeros of a rectified layer
 
@@ -61,16 +61,16 @@ class Predictor:
             hidden = layer(hidden)
         return hidden
 
+    def _summed_outputs(self, table: Floats, rows: Ints, events: Ints) -> Floats:
+        bias, targets = self._input.layer.padded_bias, events[:, -1].copy()
+        return self.kernel.sum_rows_outputs(table, rows, bias, self.activation, self._weights, self._bias, targets)
+
     def _outputs(self, events: Ints) -> Floats:
         if events.shape[1] != self.slots + 1:
             raise ValueError("an event needs one id per slot, and its target")
-        targets = events[:, -1].copy()
         if self._later:
-            return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, targets)
-        table, rows = self._input.rows(events)
-        return self.kernel.sum_rows_outputs(
-            table, rows, self._input.layer.padded_bias, self.activation, self._weights, self._bias, targets
-        )
+            return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, events[:, -1].copy())
+        return self._input.apply(self._summed_outputs, events)
 
     def _log_normalizers(self, contexts: Ints) -> Array:
         if self.activation == "rectifier" and len(contexts) >= _SPARSE_FROM:
@@ -99,7 +99,9 @@ class Predictor:
         """`score`, for events that are known to be distinct."""
         size = _SMALLEST_CHUNK
         if len(events) > size:
-            size = max(size, min(len(events) // thread_count(threads) + 1, self._input.largest_batch))
+            size = max(
+                size, min(len(events) // thread_count(threads) + 1, _SMALLEST_CHUNK if self._later else _LARGEST_CHUNK)
+            )
         scores = map_chunks(lambda chunk: self._outputs(events[chunk]), len(events), size, threads)
         if normalized:
             scores = scores - self.log_normalizers(events[:, :-1], threads)

@@ -125,3 +125,11 @@ def test_moses_configuration_reranks_its_own_list(cli, shared, write):
     best = write("best", cli("rescore", "-f", golden / "moses.ini", golden / "test.nbest.gz", "--best"))
     (row,) = cli.json("evaluate", "--reference", golden / "test.ref.trees.gz", best)
     assert (round(row["bleu"], 2), row["hwcm"]) == (35.18, None)
+
+
+def test_scores_are_read_as_python_reads_them(write):
+    rng = np.random.default_rng(1)
+    texts = [f"{rng.normal() * 10.0 ** rng.integers(-6, 9):.{rng.integers(18)}{form}}" for form in "fg" * 2000]
+    texts += ["-0", "5.", ".5", "+1", "007"]
+    (lists,) = stream_nbest(write("list", f"0 ||| a ||| A= {' '.join(texts)} ||| 0"))
+    assert lists.dense[0].tolist() == list(map(float, texts))

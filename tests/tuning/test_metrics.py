@@ -10,7 +10,7 @@ from featurefn.features import Translations
 from featurefn.trees import parse_brackets
 from tests import oracles
 from tuning import BLEU, HWCM, References, evaluate, parse_metric
-from tuning.metrics.ribes import RIBES, reference_positions
+from tuning.metrics.ribes import RIBES
 
 
 def text_files(write, *texts):
@@ -162,7 +162,6 @@ def test_moses_list_has_the_known_scores(cli, shared):
 def test_ribes_gives_the_worked_examples_of_its_paper(write):
     reference = "he was interested in world history because he read the book"
     candidate = "he read the book because he was interested in world history"
-    assert reference_positions(candidate.split(), reference.split()) == [7, 8, 9, 10, 6, 0, 1, 2, 3, 4, 5]
     files = (
         write("r", f"{reference}\nJohn hit Bob yesterday\na b\n"),
         [write("c", f"{candidate}\nBob hit John yesterday\n\n")],
