@@ -2,6 +2,7 @@
 
 A *sliced* matrix [rows, width] is stored as [width / PADDING, rows, PADDING].
 """
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp, fabs, log1p
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
@@ -224,6 +225,9 @@ cdef class Kernel:
                     part = self.run.log_sum_exp(logits + i * 2 * PAD, &bias[first], count)
                     out[i] = max(out[i], part) + log1p(exp(-fabs(out[i] - part)))
                 first += count
+                if first % (64 * PAD) == 0:
+                    with gil:
+                        PyErr_CheckSignals()
         return np.asarray(out)
 
 

@@ -135,7 +135,9 @@ def _weight(line: Line, name: str, texts: Sequence[str]) -> WeightLine:
     return WeightLine(line.path, line.number, values)
 
 
-def read_config(path: PathLike) -> Config:
+def read_config(path: Config | PathLike) -> Config:
+    if isinstance(path, Config):
+        return path
     file = TextFile(path)
     config, section = Config(file.path), ""
     for number, text in file.lines():

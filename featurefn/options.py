@@ -1,6 +1,7 @@
 """Options and result printing that commands share."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, TypeVar
@@ -13,8 +14,18 @@ from featurefn.trees.writers import WRITERS, Writer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+class Real(click.FloatRange):
+    """NaN lies in every range of click's own."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
 POSITIVE = click.IntRange(1, 10**8)
-EPOCHS = click.FloatRange(0, 10**6, min_open=True)
+EPOCHS = Real(0, 10**6, min_open=True)
 
 config = click.option("-f", "--config", required=True, metavar="INI", help="The configuration, a moses.ini.")
 source = click.option("--source", metavar="TREES", help="The source sentences, for features that read them.")
@@ -97,7 +108,7 @@ def parallel(command: Command) -> Command:
 _SEARCH = {
     "insertion": (click.Choice(["glue", "all", "best"]), "Where floating subtrees may go."),
     "positions": (POSITIVE, "Under best, how many of the model's choices are searched."),
-    "least_probability": (click.FloatRange(0, 1), "Search no position that the model finds less likely."),
+    "least_probability": (Real(0, 1), "Search no position that the model finds less likely."),
     "beam": (POSITIVE, "Candidates per cell."),
 }
 search = _bundle(

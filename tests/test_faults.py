@@ -112,3 +112,14 @@ def test_input_of_another_kind_is_not_scored_quietly(column, change, finding, cl
         for command in commands(*given):
             cli(*command)
             assert (finding in cli.messages and "warning" in cli.messages) == warned, command
+
+
+def test_a_model_that_a_configuration_names_is_no_output_and_nan_is_no_option(cli, system, toy):
+    source, reference = toy / "dev.src.conllu", ["--reference", toy / "dev.tgt.conllu"]
+    for command in (
+        ["decode", source],
+        ["rescore", toy / "dev.nbest"],
+        ["tune", "--nbest", toy / "dev.nbest", *reference],
+    ):
+        assert "also an input" in cli.fails(*command, "-f", system, "-o", system.parent / "rdlm")
+    assert "not a finite number" in cli.fails(*command, "-f", system, "--cap", "nan")

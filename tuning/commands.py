@@ -39,8 +39,8 @@ def _function(context: click.Context, parameter: click.Parameter, name: str | No
 @click.option("--metric", default="bleu", help=f"{METRICS}; or a mixture: bleu+hwcm, 0.7*bleu+0.3*ter.")
 @options.output
 @click.option("-J", "--epochs", default=DEFAULTS.epochs, help="Passes over the list.", **count)
-@click.option("-C", "--cap", type=click.FloatRange(0, min_open=True), default=DEFAULTS.cap, help="The largest step.")
-@click.option("-D", "--decay", type=click.FloatRange(0, 1), default=DEFAULTS.decay, help="Of the background corpus.")
+@click.option("-C", "--cap", type=options.Real(0, min_open=True), default=DEFAULTS.cap, help="The largest step.")
+@click.option("-D", "--decay", type=options.Real(0, 1), default=DEFAULTS.decay, help="Of the background corpus.")
 @click.option("--shuffle/--no-shuffle", default=True, help="Visit sentences in a new order each epoch.")
 @click.option("--model-bg", "model_background", is_flag=True, help="Build the background from the model's choices.")
 @click.option("--safe-hope", is_flag=True, help="Keep model scores from swamping the choice of hope.")

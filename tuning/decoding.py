@@ -9,6 +9,7 @@ import numpy as np
 from featurefn.arrays import offsets_of
 from featurefn.config import read_config
 from featurefn.decoder import Decoder
+from featurefn.features.registry import files_of
 from featurefn.features.sparse import Sparse
 from featurefn.files import PathLike, as_paths, check_output
 from featurefn.progress import progress
@@ -45,8 +46,8 @@ def tune_decoder(
     `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
     by returning true. An interrupted run resumes after its last whole round.
     """
-    check_output(output, [config, source, *as_paths(reference)])
     objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
+    check_output(output, [config, *files_of(given), source, *as_paths(reference)])
     moved, decoder, trees = moved_paths(given, output), Decoder(given, **search or {}), read_trees(source, format)
     references = References.read(reference, reference_format, objective.needs_trees, decoder.table.symbols, parser)
     references.check_count(source, len(trees))

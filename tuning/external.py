@@ -12,6 +12,7 @@ from pathlib import Path
 from featurefn.config import Config, FeatureLine, read_config
 from featurefn.errors import InputError
 from featurefn.features.moses import MOSES_FEATURES
+from featurefn.features.registry import files_of
 from featurefn.files import PathLike, as_paths, check_output
 from featurefn.modelfile import first_bytes, is_model
 from featurefn.nbest import ListModel
@@ -100,8 +101,8 @@ def tune_external(
 
     Features that its lists lack are computed and tuned too, as in `tune`.
     """
-    check_output(output, [config, source, *as_paths(reference)])
     objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
+    check_output(output, [config, *files_of(given), source, *as_paths(reference)])
     run = Command(decoder) if isinstance(decoder, str) else decoder
     references = References.read(reference, reference_format, objective.needs_trees, parser=parser)
     sources = None if source is None else read_trees(source, format)

@@ -14,7 +14,7 @@ import numpy as np
 from featurefn.arrays import Array
 from featurefn.config import Config
 from featurefn.features.model import LinearModel
-from featurefn.features.registry import is_available, path_options
+from featurefn.features.registry import files_of
 from featurefn.features.sparse import Sparse
 from featurefn.files import PathLike, write_lines
 from featurefn.modelfile import ModelFile, open_model
@@ -97,8 +97,7 @@ def _changed(settings: Any) -> dict[str, Any]:
 def run_key(config: Config, references: References, *settings: object) -> str:
     """Equal for two runs that would decode the same lists, as far as we can see. A dataclass counts by its fields
     that are not at their defaults, so that a run resumes in a version that has more."""
-    ours = [line for line in config.features.values() if is_available(line.type)]
-    files = [line.folder / line.options[key] for line in ours for key in path_options(line)]
+    files = files_of(config)
     texts = [list(each.text.tokens()) for each in references.each]
     described = json.dumps(
         [config.lines, [_digest(f) for f in files if f.is_file()], texts, settings], default=_changed

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featurefn.config import Config, read_config
 from featurefn.features.moses import MOSES_FEATURES
-from featurefn.features.registry import is_available, path_options
+from featurefn.features.registry import files_of, is_available, path_options
 from featurefn.files import PathLike, as_paths, check_output, write_lines
 from featurefn.nbest import ListModel
 from featurefn.symbols import Symbols
@@ -80,8 +80,8 @@ def tune(
     threads: int | None = None,
 ) -> Tuned:
     """Tunes the configuration's weights on a list, and writes it with the new ones to `output`."""
-    check_output(output, [config, nbest, *as_paths(reference), source])
     objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
+    check_output(output, [config, *files_of(given), nbest, *as_paths(reference), source])
     references = References.read(reference, reference_format, objective.needs_trees, parser=parser)
     sources = None if source is None else read_trees(source, format)
     model = ListModel(given, nbest, threads, list_format, parser)

@@ -11,6 +11,7 @@ from typing import Any
 from featurefn.cluster import Loaded, dask_map
 from featurefn.decoder.output import nbest_lines
 from featurefn.decoder.search import Decoder
+from featurefn.features.registry import files_of
 from featurefn.files import PathLike, check_output, write_aside
 from featurefn.progress import progress
 from featurefn.trees import Trees, stream_trees
@@ -51,12 +52,13 @@ def decode_file(
     """Writes each tree's translation, and its N best to the file of `n_best_list`. If both go to stdout, only the
     list does. `search` overrides the system's `SearchSettings`, and `dask` is as for `dask_map`."""
     lists, n = n_best_list or (None, 0)
-    check_output(output, [config, trees])
-    if lists:
-        check_output(lists, [config, trees, output])
     load = partial(Decoder, os.path.abspath(config) if dask else config, **search or {})
     job = _Job(Loaded(load), writer or Writer("text"), n)
     decoder = job.decoder.value
+    inputs = [config, *files_of(decoder.model.config), trees]
+    check_output(output, inputs)
+    if lists:
+        check_output(lists, [*inputs, output])
 
     def tasks() -> Iterator[tuple[int, Trees]]:
         first = 0

@@ -62,7 +62,7 @@ class Decoder:
     """Translates trees with a system's configuration. Keyword arguments override its `SearchSettings`."""
 
     def __init__(self, config: Config | PathLike, **settings: Any) -> None:
-        config = config if isinstance(config, Config) else read_config(config)
+        config = read_config(config)
         self.model = LinearModel(config, {}, threads=1)
         features = self.model.computed
         for name in config.features.keys() - features.keys():

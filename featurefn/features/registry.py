@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
 
-from featurefn.config import FeatureLine, parse_boolean
+from featurefn.config import Config, FeatureLine, parse_boolean
 from featurefn.features.protocol import Feature
 
 GROUP = "featurefn.features"
@@ -50,6 +50,12 @@ def _option_type(parameter: inspect.Parameter) -> type:
 def path_options(line: FeatureLine) -> list[str]:
     """The line's options that name files."""
     return [key for key, p in parameters_of(line).items() if key in line.options and _option_type(p) is Path]
+
+
+def files_of(config: Config) -> list[Path]:
+    """The files that our features' lines name."""
+    ours = [line for line in config.features.values() if is_available(line.type)]
+    return [line.folder / line.options[key] for line in ours for key in path_options(line)]
 
 
 def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from featurefn import nbest, options
+from featurefn.config import read_config
+from featurefn.features.registry import files_of
 from featurefn.files import check_output, write_lines
 
 
@@ -24,5 +26,6 @@ def rescore(config: str, lists: str, source: str | None, output: str, **rest: An
     \b
     Example: featurefn rescore -f tuned.ini test.nbest --source test.en.conllu --best
     """
-    check_output(output, [config, lists, source])
-    write_lines(output, nbest.rescore(config, lists, source, **rest))
+    given = read_config(config)
+    check_output(output, [config, *files_of(given), lists, source])
+    write_lines(output, nbest.rescore(given, lists, source, **rest))

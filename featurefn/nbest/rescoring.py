@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from featurefn.arrays import argmax_ragged
-from featurefn.config import read_config
+from featurefn.config import Config, read_config
 from featurefn.features.model import model_scores
 from featurefn.features.sparse import spell_sparse
 from featurefn.files import PathLike
@@ -16,7 +16,7 @@ from featurefn.trees import read_trees
 
 
 def rescore(
-    config: PathLike,
+    config: Config | PathLike,
     nbest: PathLike,
     source: PathLike | None = None,
     *,
