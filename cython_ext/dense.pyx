@@ -83,11 +83,11 @@ cdef class Kernel:
                 i += 8 * GATHERED
 
     def sum_rows(self, table_, rows_, bias_, str activation):
-        """[n, width]: f(bias + table[rows[i]].sum(0)) for each i, from a sliced table."""
+        """[n, width]: f(bias + the sum of some rows of a sliced table). `rows` has PADDING times their numbers."""
         cdef View bias = floats(bias_, 1), table = sliced(table_, bias), rows = ints(rows_, 2)
         cdef int f = ACTIVATIONS.index(activation)
         cdef Py_ssize_t j, n = rows.shape[0], width = bias.shape[0]
-        require_ids(rows.ints, n * rows.shape[1], table.shape[1])
+        require_ids(rows.ints, n * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
         result = empty((n, width), float32)
         cdef float *out = floats(result, 2).floats
         with nogil:
@@ -103,7 +103,7 @@ cdef class Kernel:
         cdef int f = ACTIVATIONS.index(activation)
         cdef Py_ssize_t i, j, n = rows.shape[0], width = weights.shape[1]
         check_outputs(weights, bias, targets, n, hidden_bias.shape[0])
-        require_ids(rows.ints, n * rows.shape[1], table.shape[1])
+        require_ids(rows.ints, n * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
         result = empty(n, float32)
         cdef float *out = floats(result, 1).floats
         with nogil:

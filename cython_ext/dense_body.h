@@ -44,43 +44,63 @@ INLINE VEC NAME(activate)(VEC x, int activation) {
     }
 }
 
-/* For each of n events, f(bias + the sum of its k rows of a table) over one slice of PAD columns. Goes to `out`
-   (rows `width` apart), or, given `targets`, its product with the same slice of that row of `weights` is added to
-   out[event]. A slice of the table is small enough to stay in the cache while all events pass. */
-TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n, size_t k, const float *bias,
-                                  int activation, size_t width, float *out, const int32_t *targets,
-                                  const float *weights, size_t n_weights) {
-    enum { GROUP = 4, AHEAD = 8 };
+/* For each of n events, f(bias + the sum of its k rows of a table) over one slice of PAD columns; `rows` has where
+   each starts. The result goes to `out` (rows `width` apart) or, to `predict`, its product with the same slice of
+   the target's row of `weights` is added to out[event]. A slice of the table is small enough to stay in the cache
+   while all events pass. */
+INLINE void NAME(sum_some)(const float *table, const int32_t *rows, size_t n, const size_t k, const float *bias,
+                           const int activation, size_t width, float *out, const int32_t *targets,
+                           const float *weights, size_t n_weights, const int predict) {
+    enum { GROUP = 4, AHEAD = 10 };
     float last[PAD];
     for (size_t i = 0; i < n; i++, rows += k) {
+        const size_t ahead = (i + AHEAD < n) * AHEAD;
+        const int32_t *later = rows + ahead * k;
         const float *own = NULL;
         VEC product = {0};
-        if (i + AHEAD < n) /* every other line: the processor fetches them in pairs */
-            for (size_t r = AHEAD * k; r < (AHEAD + 1) * k; r++)
-                for (size_t j = 0; j < PAD; j += 32) __builtin_prefetch(table + (size_t)rows[r] * PAD + j);
-        if (targets) {
+#pragma GCC unroll 12
+        for (size_t r = 0; r < k; r++) { /* every other line: the processor fetches them in pairs */
+            const float *row = table + later[r];
+            for (size_t j = 0; j < PAD; j += 32) __builtin_prefetch(row + j);
+        }
+        if (predict) {
             size_t start = targets[i] * width;
             own = weights + start;
-            if (start + PAD > n_weights) { /* other rows may run into the next, which meets zeros */
+            if (__builtin_expect(start + PAD > n_weights, 0)) { /* other rows may run into the next: it meets zeros */
                 for (size_t j = 0; j < PAD; j++) last[j] = start + j < n_weights ? own[j] : 0;
                 own = last;
             }
-            if (i + AHEAD < n)
-                for (size_t j = 0; j <= PAD; j += 16) __builtin_prefetch(weights + targets[i + AHEAD] * width + j);
+            for (size_t j = 0; j <= PAD; j += 16) __builtin_prefetch(weights + targets[i + ahead] * width + j);
         }
         for (size_t j = 0; j < PAD; j += GROUP * LANES) {
             VEC sum[GROUP];
             for (int v = 0; v < GROUP; v++) sum[v] = AT(bias + j + v * LANES);
-            for (size_t r = 0; r < k; r++)
-                for (int v = 0; v < GROUP; v++) sum[v] += AT(table + (size_t)rows[r] * PAD + j + v * LANES);
+#pragma GCC unroll 12
+            for (size_t r = 0; r < k; r++) {
+                const float *row = table + rows[r] + j;
+                for (int v = 0; v < GROUP; v++) sum[v] += AT(row + v * LANES);
+            }
             for (int v = 0; v < GROUP; v++) {
                 VEC hidden = NAME(activate)(sum[v], activation);
-                if (own) product += hidden * AT(own + j + v * LANES);
+                if (predict) product += hidden * AT(own + j + v * LANES);
                 else AT(out + i * width + j + v * LANES) = hidden;
             }
         }
-        if (own) out[i] += NAME(total)(product);
+        if (predict) out[i] += NAME(total)(product);
     }
+}
+
+/* Copies for the usual networks, whose loops the compiler unrolls. */
+TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n, size_t k, const float *bias,
+                                  int activation, size_t width, float *out, const int32_t *targets,
+                                  const float *weights, size_t n_weights) {
+#define SUM(k, f, predict) NAME(sum_some)(table, rows, n, k, bias, f, width, out, targets, weights, n_weights, predict)
+    if (!targets) SUM(k, activation, 0);
+    else if (activation != RECTIFIER) SUM(k, activation, 1);
+    else if (k == 10) SUM(10, RECTIFIER, 1);
+    else if (k == 11) SUM(11, RECTIFIER, 1);
+    else SUM(k, RECTIFIER, 1);
+#undef SUM
 }
 
 /* One slice of PAD columns of f(x [n, depth] weights [depth, PAD] + bias), to rows of `out` that are `width`

@@ -1,6 +1,7 @@
 """The `featurefn` command. Subcommands come from entry points, and are imported only when used."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -61,6 +62,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def run() -> None:
+    gc.set_threshold(100_000)  # our data is in arrays, and imports alone would set off dozens of collections
     status = main()
     if status == INTERRUPTED:  # our files are tidied by now, and Python would wait for each thread's task
         os._exit(status)

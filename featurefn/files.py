@@ -19,7 +19,7 @@ from featurefn.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-BLOCK_SIZE = 1 << 22  # characters
+BLOCK_SIZE = 1_500_000  # characters
 LONGEST_LINE = 1 << 22
 LARGEST_BLOCK = 1 << 27  # bytes that must be read as one: a sentence's candidates, or CoNLL with no blank line
 

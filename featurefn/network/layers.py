@@ -88,7 +88,7 @@ class InputLayer:
         room = min(keys, max(2 * slots, CACHE_BYTES // layer.padded_bias.nbytes))
         self._common = keys if room == keys else room // (2 * slots)  # ids
         self._table = _aligned(len(layer.sliced_weights), 1 + room, dense.PADDING)
-        self._index = np.zeros(keys, np.int32)  # each key's row of the table; 0 is "none yet"
+        self._index = np.zeros(keys, np.int32)  # where each key's row starts in a slice; 0 is "none yet"
         self._low, self._high, self._users = 1, 1 + room, 0  # the free rows, and the threads that are reading
         self._lock = threading.Lock()
         self._unused = threading.Condition(self._lock)
@@ -100,7 +100,7 @@ class InputLayer:
         if len(ids):
             vectors = self.embeddings[slot].take(ids, axis=0)
             self.layer.kernel.fill(vectors, self.layer.sliced_weights, self._inputs[slot], self._table, start)
-            self._index[ids + self._starts[slot]] = np.arange(start, start + len(ids))
+            self._index[ids + self._starts[slot]] = np.arange(start, start + len(ids)) * dense.PADDING
 
     def _rows(self, ids: Ints) -> Ints | None:
         """The rows of the table that add up to the layer's input; None if they cannot all be in it at once."""
@@ -112,7 +112,7 @@ class InputLayer:
                 return None
             if len(missing) > self._high - self._low:
                 self._unused.wait_for(lambda: not self._users)
-                self._index[self._index >= self._high], self._high = 0, self._table.shape[1]
+                self._index[self._index >= self._high * dense.PADDING], self._high = 0, self._table.shape[1]
                 continue
             missing.sort()
             for slot, (first, end) in enumerate(pairwise(np.searchsorted(missing, self._starts).tolist())):
