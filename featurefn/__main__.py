@@ -48,11 +48,8 @@ def main(arguments: list[str] | None = None) -> int:
         message, status = f"{error.format_message()} See `{command} --help`.", 2
     except click.Abort:
         message, status = "interrupted", INTERRUPTED
-    except MemoryError as error:
-        message, status = (
-            f"out of memory ({str(error) or 'no more to be had'}); use less data at a time, or a larger machine",
-            1,
-        )
+    except MemoryError:
+        message, status = "out of memory; use less data at a time, or a larger machine", 1
     except (InputError, OSError) as error:
         is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = "; make room beside the output and in $TMPDIR, and run this again. Earlier files are whole"

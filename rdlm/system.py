@@ -63,11 +63,8 @@ def train_system(
     with resumable(config, recipe.run) as run, tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as aside:
         networks, dev_target = Recipe(None, recipe.epochs, recipe.design, run), dev.target if dev else None
         if not team.rank():
-            with (
-                dask_map(recipe.dask)
-                if recipe.dask
-                else nullcontext(partial(map_ordered, threads=run.threads)) as mapper
-            ):
+            on_threads = nullcontext(partial(map_ordered, threads=run.threads))
+            with dask_map(recipe.dask) if recipe.dask else on_threads as mapper:
                 extract_rules(pairs, recipe.extraction, mapper).save(Path(aside, "rules"))
             train_kneser_ney(pairs.target).save(Path(aside, "ngram"))
         train_neural(pairs.target, dev_target, recipe=networks).save(Path(aside, "neural"))
