@@ -118,7 +118,8 @@ class Bench:
         )
         ours = re.findall(r"dev perplexity (\S+)", cost.output)
         work = f"training to dev perplexities {reached[0]:.2f} and {reached[1]:.3f} (ours: {' and '.join(ours)})"
-        yield row(work, "NPLM", seconds, cost.cpu)
+        behind = any(float(own) > theirs for own, theirs in zip(ours, reached, strict=True))
+        yield row(work + ", NOT REACHED: raise --epochs" * behind, "NPLM", seconds, cost.cpu)
 
     def tuning(self, extractor, kbmira, config, nbest, reference):
         trees, here = read_trees(reference), self.folder
@@ -211,7 +212,7 @@ class Bench:
 @click.option("--dev", required=True, metavar="TREES")
 @click.option("--scoring", nargs=2, metavar="MOSES NBEST", help="A Moses built with NPLM, and a list with trees.")
 @click.option("--nplm", metavar="PROGRAM", help="NPLM's trainNeuralNetwork.")
-@click.option("--epochs", nargs=2, default=(1, 0.1), type=float, help="Ours against NPLM: word and label.")
+@click.option("--epochs", nargs=2, default=(1, 0.4), type=float, help="Ours against NPLM: word and label.")
 @click.option("--tuning", nargs=5, metavar="EXTRACTOR KBMIRA INI NBEST REF")
 @click.option("--inserting", nargs=4, metavar="MODEL SRC TGT ALIGN")
 @click.option("--large", is_flag=True, help=f"Time a model of {LARGE:,} words too.")

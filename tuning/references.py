@@ -54,8 +54,8 @@ class References:
         found, symbols = list[Self](), symbols or Symbols()
         for path in as_paths(paths):
             parts = list(stream_output(path, format, trees, symbols, parser, morphology))
-            if not parts:
-                raise InputError("this file is empty; give a translation for each sentence", path)
+            if not any(len(text) for text, _ in parts):
+                raise InputError("this file has no sentences; give a translation for each sentence", path)
             parsed = [batch for _, batch in parts if batch is not None]
             text = Sentences.join([text.plain for text, _ in parts])
             found.append(cls(text, Trees.join(parsed) if parsed else None, str(path), parser=parser))

@@ -149,6 +149,9 @@ def test_text_is_not_taken_for_trees_and_escapes_match(write):
 def test_mismatches_are_refused(cli, write, toy):
     message = cli.fails("evaluate", "--reference", write("r", "a\nb\nc\n"), write("c", "a\nb\n"))
     assert "has 2 sentences" in message and "has 3" in message
+    assert "no sentences" in cli.fails(
+        "evaluate", "--reference", write("r", "# a\n"), write("c", "# a\n"), "--metrics", "hwcm"
+    )
     reference = toy / "test.tgt.conllu"
     assert "plain text" in cli.fails("evaluate", "--reference", reference, write("c", "a\n" * 40), "--metrics", "hwcm")
 
