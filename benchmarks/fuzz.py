@@ -101,6 +101,7 @@ def damage(text, rng):
 
 def is_refused(read, text, path):
     """Any other error than InputError is a finding."""
+    path.unlink(missing_ok=True)  # overwriting would wait for the disk
     path.write_text(text, "utf-8")
     try:
         read(path)

@@ -5,6 +5,7 @@ import math
 import pkgutil
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.metadata import entry_points
 
 import numpy as np
@@ -45,8 +46,13 @@ class Mixture(Metric):
         return np.asarray(sum(w * m.objective(p) for m, w, p in zip(self.metrics, self.weights, parts, strict=True)))
 
 
+@cache
+def _installed() -> dict[str, str]:
+    return {entry.name: entry.value for entry in entry_points(group=GROUP)}
+
+
 def _metric(name: str, argument: str | None) -> Metric:
-    installed = {entry.name: entry.value for entry in entry_points(group=GROUP)}
+    installed = _installed()
     if ":" not in name and name.lower() not in installed:
         raise InputError(f"unknown metric {name!r}; use {', '.join(sorted(installed))}, or a mixture like 2*bleu+hwcm")
     try:
