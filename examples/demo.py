@@ -13,16 +13,18 @@ from featurefn import options
 from featurefn.decoder import Decoder
 from featurefn.files import write_lines
 from featurefn.network.design import Design
+from featurefn.schedule import Run
 from featurefn.trees import Trees, read_parallel, read_trees, to_brackets
 from rdlm.system import SystemRecipe, train_system
 
-SMALL = rdlm.Recipe(epochs=4, design=Design(embedding=32, hidden=128, rank=32))  # enough for a toy grammar
+# Enough for a toy grammar, and too small to gain from threads.
+SMALL = rdlm.Recipe(epochs=4, design=Design(embedding=32, hidden=128, rank=32), run=Run(threads=1))
 
 
 def translate(train, dev, test, folder):
     """Trains a system on the same treebank, tunes it, and translates."""
     start = train_system(
-        read_parallel(*train), None, folder / "system", SystemRecipe(SMALL.design, epochs=SMALL.epochs)
+        read_parallel(*train), None, folder / "system", SystemRecipe(SMALL.design, epochs=SMALL.epochs, run=SMALL.run)
     )
     tuned, outputs = start.with_name("tuned.ini"), [folder / "untuned.trees", folder / "tuned.trees"]
     tuning.tune_decoder(start, *dev, tuned, metric="bleu+hwcm", rounds=3)
@@ -40,7 +42,7 @@ def main(folder):
     print(
         "The treebank and the n-best lists are synthetic: these figures say nothing about real languages.", flush=True
     )
-    synthetic.generate(folder)
+    synthetic.generate(folder, train=1200, held_out=100)
     train = [folder / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")]
     dev, test = (
         [folder / f"{split}.{name}" for name in ("nbest", "src.conllu", "tgt.conllu")] for split in ("dev", "test")

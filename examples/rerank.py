@@ -41,7 +41,7 @@ def run(config, train, dev, test, folder, recipe=None):
         check_output(output, [config, *dev, *test])
     write_lines(start, [*(text for _, text in read_config(config).lines), FEATURES])
 
-    insertion.train(read_parallel(*train)).save(folder / "positions.insertion")
+    insertion.train(read_parallel(*train), run=recipe and recipe.run).save(folder / "positions.insertion")
     rdlm.train(read_trees(train[1], morphology=True), read_trees(dev[2]), recipe=recipe).save(folder / "target.rdlm")
     weights = tuning.tune(start, dev[0], dev[2], tuned, source=dev[1], metric="bleu+hwcm").weights
     write_lines(reranked, rescore(tuned, test[0], test[1]))
