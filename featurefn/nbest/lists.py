@@ -82,10 +82,10 @@ def with_parses(batch: Translations, parser: Parser) -> Translations:
     """The batch with the parser's tokens and trees for the translations that have words and no tree."""
     assert batch.trees is not None
     bare = np.flatnonzero((batch.trees.lengths == 0) & (batch.text.lengths > 0))
-    parsed, rows = parser.parse(batch.text.take(bare)), np.arange(len(batch))
     if len(bare) == np.count_nonzero(batch.text.lengths):  # so that the morphology stays
         trees = parser.parse(batch.text)
         return replace(batch, text=trees.plain, trees=trees)
+    parsed, rows = parser.parse(batch.text.take(bare)), np.arange(len(batch))
     rows[bare] = len(batch) + np.arange(len(bare))
     text, trees = Sentences.join([batch.text, parsed.plain]), Trees.join([batch.trees, parsed])
     return replace(batch, text=text.take(rows), trees=trees.take(rows))
