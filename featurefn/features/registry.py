@@ -2,12 +2,14 @@
 
 import inspect
 import pkgutil
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
 
 from featurefn.config import Config, FeatureLine, parse_boolean
+from featurefn.errors import InputError
 from featurefn.features.protocol import Feature
 
 GROUP = "featurefn.features"
@@ -54,8 +56,11 @@ def path_options(line: FeatureLine) -> list[str]:
 
 def files_of(config: Config) -> list[Path]:
     """The files that our features' lines name."""
-    ours = [line for line in config.features.values() if is_available(line.type)]
-    return [line.folder / line.options[key] for line in ours for key in path_options(line)]
+    files = []
+    for line in config.features.values():
+        with suppress(InputError):  # not ours or not installed, which is no fault if a list holds its scores
+            files += [line.folder / line.options[key] for key in path_options(line)]
+    return files
 
 
 def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:

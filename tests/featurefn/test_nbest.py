@@ -133,3 +133,8 @@ def test_scores_are_read_as_python_reads_them(write):
     texts += ["-0", "5.", ".5", "+1", "007"]
     (lists,) = stream_nbest(write("list", f"0 ||| a ||| A= {' '.join(texts)} ||| 0"))
     assert lists.dense[0].tolist() == list(map(float, texts))
+
+
+def test_a_plug_in_whose_scores_the_list_holds_need_not_be_installed(cli, write):
+    config = write("ini", f"[feature]\nabsent:Model name=LM0\n{WEIGHTS}")
+    assert cli("rescore", "-f", config, write("list", LISTS), "--best") == "a b\nc\n"
