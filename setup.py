@@ -15,7 +15,7 @@ extensions = [
         include_dirs=[str(SOURCES)],
         depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
         # No -march: the build is portable, and dense.h picks vector instructions at run time.
-        extra_compile_args=["-O3" if source.stem in ("dense", "mira") else "-O2", "-g0", "-fno-math-errno"],
+        extra_compile_args=["-O3" if source.stem in ("dense", "mira", "rows") else "-O2", "-g0", "-fno-math-errno"],
     )
     for source in sorted(SOURCES.glob("*.pyx"))
 ]

@@ -5,15 +5,19 @@
 
 /* Hidden layers are padded to a multiple of this many floats, and their matrices are stored in slices this wide. */
 #define PAD 64
+#define LINE 16  /* floats in a cache line */
+#define AHEAD 20 /* sums by which rows are fetched early */
 
 enum { IDENTITY, RECTIFIER, TANH, HARDTANH };
 
 typedef struct {
     const char *name;
-    void (*sum_rows)(const float *table, const int32_t *rows, size_t n, size_t k, const float *bias, int activation,
-                     size_t width, float *out, const int32_t *targets, const float *weights, size_t n_weights);
-    void (*affine)(const float *x, size_t n, size_t depth, const float *weights, const float *bias, int activation,
-                   size_t width, float *out);
+    void (*sum_rows)(const float *table, const int32_t *rows, size_t n, size_t known, size_t k, const float *bias,
+                     int activation, size_t width, float *out, const int32_t *places);
+    void (*predict)(const float *sums, const int32_t *uses, size_t n, size_t known, int activation,
+                    const float *weights, size_t width, size_t n_weights, float *out);
+    void (*affine)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights, const float *bias,
+                   int activation, size_t width, float *out);
     void (*sparse_product)(const int32_t *offsets, const int32_t *columns, const float *values, size_t n,
                            const float *weights, size_t width, float *out);
     float (*dot)(const float *a, const float *b, size_t n);

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cython_ext.halves import Plan
+
 _Ints = NDArray[np.int32]
 _Floats = NDArray[np.float32]
 
@@ -11,18 +13,20 @@ PADDING: int
 class Kernel:
     name: str
     def __init__(self, name: str) -> None: ...
-    def fill(self, x: _Floats, weights: _Floats, first: int, table: _Floats, start: int, /) -> None: ...
+    def fill(self, x: _Floats, ids: _Ints, weights: _Floats, first: int, table: _Floats, start: int, /) -> None: ...
     def sum_rows(self, table: _Floats, rows: _Ints, bias: _Floats, activation: str) -> _Floats: ...
     def outputs(self, hidden: _Floats, weights: _Floats, bias: _Floats, targets: _Ints) -> _Floats: ...
-    def sum_rows_outputs(
+    def follow(
         self,
-        table: _Floats,
-        rows: _Ints,
+        plan: Plan,
         hidden_bias: _Floats,
         activation: str,
         weights: _Floats,
         bias: _Floats,
-        targets: _Ints,
+        table: _Floats,
+        rows: _Ints,
+        column: int,
+        /,
     ) -> _Floats: ...
     def log_sum_exp(self, x: _Floats, bias: _Floats) -> _Floats: ...
     def sparse_log_sum_exp(self, hidden: _Floats, weights: _Floats, bias: _Floats) -> NDArray[np.float64]: ...

@@ -8,6 +8,8 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from cython_ext.checks cimport require, require_ids
+from cython_ext.halves cimport Plan, Step
+from cython_ext.pools cimport count as count_of, ints as pool_ints
 from cython_ext.views cimport View, floats, ints
 
 import numpy as np
@@ -17,9 +19,11 @@ cdef extern from "dense.h" nogil:
     enum: PAD
     ctypedef struct Variant:
         const char *name
-        void (*sum_rows)(const float *, const int32_t *, size_t, size_t, const float *, int, size_t, float *,
-                         const int32_t *, const float *, size_t) noexcept nogil
-        void (*affine)(const float *, size_t, size_t, const float *, const float *, int, size_t,
+        void (*sum_rows)(const float *, const int32_t *, size_t, size_t, size_t, const float *, int, size_t, float *,
+                         const int32_t *) noexcept nogil
+        void (*predict)(const float *, const int32_t *, size_t, size_t, int, const float *, size_t, size_t,
+                        float *) noexcept nogil
+        void (*affine)(const float *, const int32_t *, size_t, size_t, const float *, const float *, int, size_t,
                        float *) noexcept nogil
         void (*sparse_product)(const int32_t *, const int32_t *, const float *, size_t, const float *, size_t,
                                float *) noexcept nogil
@@ -39,6 +43,7 @@ cdef enum:
     GATHERED = 48  # rows at a time, which stay in a near cache
 
 cdef object empty = np.empty, float32 = np.float32
+cdef float zeros[PAD]
 
 
 cdef View sliced(matrix, View bias) except *:
@@ -47,10 +52,13 @@ cdef View sliced(matrix, View bias) except *:
     return view
 
 
-cdef int check_outputs(View weights, View bias, View targets, Py_ssize_t n, Py_ssize_t width) except -1:
-    require(weights.shape[0] == bias.shape[0] and width - PAD < weights.shape[1] <= width and targets.shape[0] == n,
-            "the output layer does not fit its input")
-    return require_ids(targets.ints, n, bias.shape[0])
+cdef inline float *on_line(float *memory) noexcept nogil:
+    """The first start of a cache line, at most 15 floats on."""
+    return memory + (-<size_t>memory & 63) // 4
+
+
+cdef int check_rows(View table, View rows) except -1:
+    return require_ids(rows.ints, rows.shape[0] * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
 
 
 cdef class Kernel:
@@ -66,18 +74,17 @@ cdef class Kernel:
     def __reduce__(self):
         return Kernel, (self.name,)
 
-    def fill(self, x_, weights_, Py_ssize_t first, table_, Py_ssize_t start):
-        """Sets rows of a sliced table, from `start`, to x times the rows of sliced weights from `first`."""
-        cdef View x = floats(x_, 2), weights = floats(weights_, 3), table = floats(table_, 3)
-        cdef Py_ssize_t i = 0, j, n = x.shape[0], depth = x.shape[1]
-        cdef float zeros[PAD]
+    def fill(self, x_, ids_, weights_, Py_ssize_t first, table_, Py_ssize_t start):
+        """Sets rows of a sliced table, from `start`, to x[ids] times the rows of sliced weights from `first`."""
+        cdef View x = floats(x_, 2), ids = ints(ids_, 1), weights = floats(weights_, 3), table = floats(table_, 3)
+        cdef Py_ssize_t i = 0, j, n = ids.shape[0], depth = x.shape[1]
         require(weights.shape[0] == table.shape[0] and weights.shape[2] == table.shape[2] == PAD
                 and 0 <= first <= weights.shape[1] - depth and 0 <= start <= table.shape[1] - n, "shapes differ")
-        memset(zeros, 0, sizeof(zeros))
+        require_ids(ids.ints, n, x.shape[0])
         with nogil:
             while i < n:
                 for j in range(table.shape[0]):
-                    self.run.affine(x.floats + i * depth, min(n - i, 8 * GATHERED), depth,
+                    self.run.affine(x.floats, ids.ints + i, min(n - i, 8 * GATHERED), depth,
                                     weights.floats + (j * weights.shape[1] + first) * PAD, zeros, 0, PAD,
                                     table.floats + (j * table.shape[1] + start + i) * PAD)
                 i += 8 * GATHERED
@@ -87,32 +94,54 @@ cdef class Kernel:
         cdef View bias = floats(bias_, 1), table = sliced(table_, bias), rows = ints(rows_, 2)
         cdef int f = ACTIVATIONS.index(activation)
         cdef Py_ssize_t j, n = rows.shape[0], width = bias.shape[0]
-        require_ids(rows.ints, n * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
+        check_rows(table, rows)
         result = empty((n, width), float32)
         cdef float *out = floats(result, 2).floats
         with nogil:
             for j in range(table.shape[0]):
-                self.run.sum_rows(table.floats + j * table.shape[1] * PAD, rows.ints, n, rows.shape[1],
-                                  bias.floats + j * PAD, f, width, out + j * PAD, NULL, NULL, 0)
+                self.run.sum_rows(table.floats + j * table.shape[1] * PAD, rows.ints, n, n, rows.shape[1],
+                                  bias.floats + j * PAD, f, width, out + j * PAD, NULL)
         return result
 
-    def sum_rows_outputs(self, table_, rows_, hidden_bias_, str activation, weights_, bias_, targets_):
-        """`sum_rows` then `outputs`, without storing the hidden layer."""
-        cdef View hidden_bias = floats(hidden_bias_, 1), table = sliced(table_, hidden_bias), rows = ints(rows_, 2)
-        cdef View weights = floats(weights_, 2), bias = floats(bias_, 1), targets = ints(targets_, 1)
-        cdef int f = ACTIVATIONS.index(activation)
-        cdef Py_ssize_t i, j, n = rows.shape[0], width = weights.shape[1]
-        check_outputs(weights, bias, targets, n, hidden_bias.shape[0])
-        require_ids(rows.ints, n * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
-        result = empty(n, float32)
+    def follow(self, Plan plan not None, hidden_bias_, str activation, weights_, bias_, table_, rows_, Py_ssize_t column):
+        """[events]: `sum_rows` then `outputs`, without storing the hidden layer; `rows` are those of the plan's keys.
+
+        The table may hold only some slices, from `column` on. The shares of all slices, added in order, give exactly
+        what the whole table does.
+        """
+        cdef View hidden_bias = floats(hidden_bias_, 1), table = floats(table_, 3), rows = ints(rows_, 1)
+        cdef View weights = floats(weights_, 2), bias = floats(bias_, 1)
+        cdef int half, f = ACTIVATIONS.index(activation)
+        cdef Py_ssize_t i, j, at, width = weights.shape[1]
+        require(weights.shape[0] == bias.shape[0] == plan.n_outputs and rows.shape[0] == len(plan.keys)
+                and table.shape[2] == PAD and 0 <= column <= hidden_bias.shape[0] - table.shape[0] * PAD
+                and hidden_bias.shape[0] - PAD < width <= hidden_bias.shape[0], "shapes differ")
+        check_rows(table, rows)
+        result, scratch = empty(plan.size, float32), empty(plan.n_places * PAD + 16, float32)
         cdef float *out = floats(result, 1).floats
+        cdef float *sums = on_line(floats(scratch, 1).floats)
+        cdef const int32_t *uses = pool_ints(&plan.uses)
+        cdef const int32_t *own[2]
+        cdef Step done, step
+        own[0], own[1] = rows.ints, rows.ints + count_of(&plan.places[0]) * plan.widths[0]
         with nogil:
-            for i in range(n):
-                out[i] = bias.floats[targets.ints[i]]
+            for i in range(plan.size):
+                out[i] = 0 if column else bias.floats[uses[3 * i + 2]]
             for j in range(table.shape[0]):
-                self.run.sum_rows(table.floats + j * table.shape[1] * PAD, rows.ints, n, rows.shape[1],
-                                  hidden_bias.floats + j * PAD, f, width, out, targets.ints, weights.floats + j * PAD,
-                                  weights.shape[0] * width - j * PAD)
+                memset(&done, 0, sizeof(Step))
+                for i in range(plan.steps.used // sizeof(Step)):
+                    step = (<Step *>plan.steps.data)[i]
+                    for half in range(2):
+                        at = done.halves[half]
+                        self.run.sum_rows(table.floats + j * table.shape[1] * PAD, own[half] + at * plan.widths[half],
+                                          step.halves[half] - at, count_of(&plan.places[half]) - at, plan.widths[half],
+                                          &zeros[0] if half else hidden_bias.floats + column, 0, PAD, sums,
+                                          pool_ints(&plan.places[half]) + at)
+                    self.run.predict(sums, uses + 3 * done.events, step.events - done.events, plan.size - done.events, f,
+                                     weights.floats + column, width, weights.shape[0] * width - column,
+                                     out + done.events)
+                    done = step
+                column += PAD
         return result
 
     def outputs(self, hidden_, weights_, bias_, targets_):
@@ -120,7 +149,8 @@ cdef class Kernel:
         cdef View hidden = floats(hidden_, 2), weights = floats(weights_, 2), bias = floats(bias_, 1)
         cdef View targets = ints(targets_, 1)
         cdef Py_ssize_t i, n = hidden.shape[0], width = weights.shape[1]
-        check_outputs(weights, bias, targets, n, hidden.shape[1])
+        require(weights.shape[0] == bias.shape[0] and width <= hidden.shape[1] and targets.shape[0] == n, "shapes differ")
+        require_ids(targets.ints, n, bias.shape[0])
         result = empty(n, float32)
         cdef float *out = floats(result, 1).floats
         with nogil:
@@ -180,8 +210,8 @@ cdef class Kernel:
                             memcpy(at, parts[k].floats + row * parts[k].shape[1], 4 * sizes[k])
                         at += sizes[k]
                 for j in range(weights.shape[0]):
-                    self.run.affine(x, count, used, weights.floats + j * depth * PAD, bias.floats + j * PAD, f, width,
-                                    out + i * width + j * PAD)
+                    self.run.affine(x, NULL, count, used, weights.floats + j * depth * PAD, bias.floats + j * PAD, f,
+                                    width, out + i * width + j * PAD)
                 i += count
         return result
 
@@ -204,7 +234,7 @@ cdef class Kernel:
         cdef int32_t[::1] offsets = np.zeros(n + 1, np.int32), columns = np.empty(n * depth + 1, np.int32)
         cdef float[::1] values = np.empty(n * depth + 1, np.float32)
         cdef float[::1] memory = np.zeros((depth + n) * 2 * PAD + 16, np.float32)
-        cdef float *tile = &memory[(-<size_t>&memory[0] & 63) // 4]
+        cdef float *tile = on_line(&memory[0])
         cdef float *logits = tile + depth * 2 * PAD
         cdef double[::1] out = np.full(n, -np.inf)
         cdef double part

@@ -44,92 +44,107 @@ INLINE VEC NAME(activate)(VEC x, int activation) {
     }
 }
 
-/* For each of n events, f(bias + the sum of its k rows of a table) over one slice of PAD columns; `rows` has where
-   each starts. The result goes to `out` (rows `width` apart) or, to `predict`, its product with the same slice of
-   the target's row of `weights` is added to out[event]. A slice of the table is small enough to stay in the cache
-   while all events pass. */
-INLINE void NAME(sum_some)(const float *table, const int32_t *rows, size_t n, const size_t k, const float *bias,
-                           const int activation, size_t width, float *out, const int32_t *targets,
-                           const float *weights, size_t n_weights, const int predict) {
-    enum { GROUP = 4, AHEAD = 10 };
-    float last[PAD];
+/* n times f(bias + the sum of k rows of a table), over one slice of PAD columns; `rows` has where each starts, for
+   `known` sums, so that later ones can be fetched early. Sum i goes to row places[i], or i, of `out`, whose rows are
+   `width` apart. */
+INLINE void NAME(sum_some)(const float *table, const int32_t *rows, size_t n, size_t known, const size_t k,
+                           const float *bias, const int activation, size_t width, float *out, const int32_t *places) {
     for (size_t i = 0; i < n; i++, rows += k) {
-        const size_t ahead = (i + AHEAD < n) * AHEAD;
-        const int32_t *later = rows + ahead * k;
-        const float *own = NULL;
-        VEC product = {0};
-#pragma GCC unroll 12
-        for (size_t r = 0; r < k; r++) { /* every other line: the processor fetches them in pairs */
-            const float *row = table + later[r];
-            for (size_t j = 0; j < PAD; j += 32) __builtin_prefetch(row + j);
-        }
-        if (predict) {
-            size_t start = targets[i] * width;
-            own = weights + start;
-            if (__builtin_expect(start + PAD > n_weights, 0)) { /* other rows may run into the next: it meets zeros */
-                for (size_t j = 0; j < PAD; j++) last[j] = start + j < n_weights ? own[j] : 0;
-                own = last;
-            }
-            for (size_t j = 0; j <= PAD; j += 16) __builtin_prefetch(weights + targets[i + ahead] * width + j);
-        }
-        for (size_t j = 0; j < PAD; j += GROUP * LANES) {
-            VEC sum[GROUP];
-            for (int v = 0; v < GROUP; v++) sum[v] = AT(bias + j + v * LANES);
-#pragma GCC unroll 12
+        const int32_t *later = rows + (i + AHEAD < known) * AHEAD * k;
+        float *own = out + (places ? (size_t)places[i] : i) * width;
+#pragma GCC unroll 8
+        for (size_t r = 0; r < k; r++)
+            for (size_t j = 0; j < PAD; j += LINE) __builtin_prefetch(table + later[r] + j);
+        for (size_t j = 0; j < PAD; j += 4 * LANES) {
+            VEC sum[4];
+            for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
+#pragma GCC unroll 8
             for (size_t r = 0; r < k; r++) {
                 const float *row = table + rows[r] + j;
-                for (int v = 0; v < GROUP; v++) sum[v] += AT(row + v * LANES);
+                for (int v = 0; v < 4; v++) sum[v] += AT(row + v * LANES);
             }
-            for (int v = 0; v < GROUP; v++) {
-                VEC hidden = NAME(activate)(sum[v], activation);
-                if (predict) product += hidden * AT(own + j + v * LANES);
-                else AT(out + i * width + j + v * LANES) = hidden;
-            }
+            for (int v = 0; v < 4; v++) AT(own + j + v * LANES) = NAME(activate)(sum[v], activation);
         }
-        if (predict) out[i] += NAME(total)(product);
     }
 }
 
-/* Copies for the usual networks, whose loops the compiler unrolls. */
-TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n, size_t k, const float *bias,
-                                  int activation, size_t width, float *out, const int32_t *targets,
-                                  const float *weights, size_t n_weights) {
-#define SUM(k, f, predict) NAME(sum_some)(table, rows, n, k, bias, f, width, out, targets, weights, n_weights, predict)
-    if (!targets) SUM(k, activation, 0);
-    else if (activation != RECTIFIER) SUM(k, activation, 1);
-    else if (k == 10) SUM(10, RECTIFIER, 1);
-    else if (k == 11) SUM(11, RECTIFIER, 1);
-    else SUM(k, RECTIFIER, 1);
+/* With copies for the usual halves of a context, whose loops the compiler unrolls. */
+TARGET static void NAME(sum_rows)(const float *table, const int32_t *rows, size_t n, size_t known, size_t k,
+                                  const float *bias, int activation, size_t width, float *out, const int32_t *places) {
+#define SUM(k, f) NAME(sum_some)(table, rows, n, known, k, bias, f, width, out, places)
+    switch (activation == IDENTITY ? k : 0) {
+    case 2: SUM(2, IDENTITY); break;
+    case 4: SUM(4, IDENTITY); break;
+    case 5: SUM(5, IDENTITY); break;
+    case 6: SUM(6, IDENTITY); break;
+    case 7: SUM(7, IDENTITY); break;
+    default: SUM(k, activation);
+    }
 #undef SUM
 }
 
-/* One slice of PAD columns of f(x [n, depth] weights [depth, PAD] + bias), to rows of `out` that are `width`
-   apart. In register tiles of 6 rows. */
-TARGET static void NAME(affine)(const float *x, size_t n, size_t depth, const float *weights,
+/* Each of `uses` is two rows of `sums` [rows, PAD] and a row of `weights`, whose rows are `width` apart. Adds to
+   out[i] the product of f(the sum of the two) with the third. */
+INLINE void NAME(predict_some)(const float *sums, const int32_t *uses, size_t n, size_t known, const int activation,
+                               const float *weights, size_t width, size_t n_weights, float *out) {
+    float last[PAD];
+    for (size_t i = 0; i < n; i++, uses += 3) {
+        const int32_t *later = uses + (i + AHEAD < known) * AHEAD * 3;
+        const float *first = sums + (size_t)uses[0] * PAD, *second = sums + (size_t)uses[1] * PAD;
+        const size_t start = uses[2] * width;
+        const float *own = weights + start;
+        if (__builtin_expect(start + PAD > n_weights, 0)) { /* other rows may run into the next: it meets zeros */
+            for (size_t j = 0; j < PAD; j++) last[j] = start + j < n_weights ? own[j] : 0;
+            own = last;
+        }
+        for (size_t j = 0; j <= PAD; j += LINE) __builtin_prefetch(weights + later[2] * width + j);
+        for (int r = 0; r < 2; r++)
+            for (size_t j = 0; j < PAD; j += LINE) __builtin_prefetch(sums + (size_t)later[r] * PAD + j);
+        VEC product = {0};
+        for (size_t j = 0; j < PAD; j += LANES)
+            product += NAME(activate)(AT(first + j) + AT(second + j), activation) * AT(own + j);
+        out[i] += NAME(total)(product);
+    }
+}
+
+TARGET static void NAME(predict)(const float *sums, const int32_t *uses, size_t n, size_t known, int activation,
+                                 const float *weights, size_t width, size_t n_weights, float *out) {
+    if (activation == RECTIFIER) NAME(predict_some)(sums, uses, n, known, RECTIFIER, weights, width, n_weights, out);
+    else NAME(predict_some)(sums, uses, n, known, activation, weights, width, n_weights, out);
+}
+
+/* One slice of PAD columns of f(x weights [depth, PAD] + bias), to rows of `out` that are `width` apart. Row i of x
+   is its row ids[i], if there are `ids`. In register tiles of 6 rows. */
+TARGET static void NAME(affine)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights,
                                 const float *bias, int activation, size_t width, float *out) {
     for (size_t i = 0; i < n; i += 6) {
+        size_t row[6]; /* a short last tile repeats its last row */
+        const float *own[6];
+        for (int r = 0; r < 6; r++) {
+            row[r] = i + r < n ? i + r : n - 1;
+            own[r] = x + (ids ? (size_t)ids[row[r]] : row[r]) * depth;
+        }
         if (n - i < 3) { /* too few to fill a tile */
-            for (; i < n; i++)
+            for (size_t r = 0; r < n - i; r++)
                 for (size_t j = 0; j < PAD; j += 4 * LANES) {
                     VEC sum[4];
                     for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
                     for (size_t k = 0; k < depth; k++)
-                        for (int v = 0; v < 4; v++) sum[v] += x[i * depth + k] * AT(weights + k * PAD + j + v * LANES);
+                        for (int v = 0; v < 4; v++) sum[v] += own[r][k] * AT(weights + k * PAD + j + v * LANES);
                     for (int v = 0; v < 4; v++)
-                        AT(out + i * width + j + v * LANES) = NAME(activate)(sum[v], activation);
+                        AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[v], activation);
                 }
             return;
         }
-        size_t row[6]; /* a short last tile repeats its last row */
-        for (int r = 0; r < 6; r++) row[r] = i + r < n ? i + r : n - 1;
+        for (size_t r = i + 6; ids && r < i + 12 && r < n; r++)
+            for (size_t k = 0; k < depth; k += LINE) __builtin_prefetch(x + ids[r] * depth + k, 0, 2);
         for (size_t j = 0; j < PAD; j += TILE * LANES) {
             VEC sum[6][TILE];
             for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++) sum[r][v] = AT(bias + j + v * LANES);
             for (size_t k = 0; k < depth; k++)
                 for (int r = 0; r < 6; r++)
-                    for (int v = 0; v < TILE; v++)
-                        sum[r][v] += x[row[r] * depth + k] * AT(weights + k * PAD + j + v * LANES);
+                    for (int v = 0; v < TILE; v++) sum[r][v] += own[r][k] * AT(weights + k * PAD + j + v * LANES);
             for (int r = 0; r < 6; r++)
                 for (int v = 0; v < TILE; v++)
                     AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[r][v], activation);
@@ -179,7 +194,7 @@ TARGET static float NAME(log_sum_exp)(const float *x, const float *bias, size_t 
 }
 
 static const Variant NAME(variant) = {
-    LABEL, NAME(sum_rows), NAME(affine), NAME(sparse_product), NAME(dot), NAME(log_sum_exp)};
+    LABEL, NAME(sum_rows), NAME(predict), NAME(affine), NAME(sparse_product), NAME(dot), NAME(log_sum_exp)};
 
 #undef VEC
 #undef MASK

@@ -12,4 +12,3 @@ cdef class Sequences:
     cdef const int32_t *get(self, int32_t index) noexcept nogil
     cdef int32_t length(self, int32_t index) noexcept nogil
     cdef int grow(self) except -1 nogil
-    cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width)

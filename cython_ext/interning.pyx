@@ -6,7 +6,7 @@ from libc.string cimport memcmp, memcpy
 from cython_ext.checks cimport require_ids
 from cython_ext.pools cimport claim, count, ints, push, release
 from cython_ext.rows cimport hash_row
-from cython_ext.views cimport View, ints as int_view
+from cython_ext.views cimport ints as int_view
 
 import numpy as np
 
@@ -51,7 +51,7 @@ cdef class Sequences:
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil:
         if 2 * <size_t>self.size >= self.mask:
             self.grow()
-        cdef uint64_t hash = hash_row(sequence, length) >> 32 if length else 0
+        cdef uint64_t hash = hash_row(sequence, length) >> 32
         cdef size_t slot = hash & self.mask
         cdef int32_t index
         while self.table[slot]:
@@ -66,29 +66,19 @@ cdef class Sequences:
         self.table[slot] = hash << 32 | self.size
         return self.size - 1
 
-    cdef tuple number_all(self, const int32_t *values, const int32_t *offsets, Py_ssize_t n, Py_ssize_t width):
-        """With no offsets, the sequences are `width` long."""
+    def number_runs(self, const int32_t[::1] offsets, const int32_t[::1] values):
+        """The number of each sequence that rising offsets cut, and the index of each that got a new one."""
+        cdef int32_t i, n = offsets.shape[0] - 1, before = self.size, seen = self.size
+        require_ids(&offsets[0], n + 1, values.shape[0] + 1)
         numbers, fresh = empty(n, int32), empty(n, int32)
         cdef int32_t *out = int_view(numbers, 1).ints
         cdef int32_t *new = int_view(fresh, 1).ints
-        cdef int32_t i, before = self.size, seen = self.size
         with nogil:
             for i in range(n):
-                out[i] = (self.number(values + offsets[i], offsets[i + 1] - offsets[i]) if offsets
-                          else self.number(values + i * width, width))
+                out[i] = self.number(&values[offsets[i]], offsets[i + 1] - offsets[i])
                 if self.size > seen:
                     new[seen - before], seen = i, self.size
         return numbers, fresh[:self.size - before]
-
-    def number_rows(self, rows):
-        """Each row's number, and the index of each row that got a new one."""
-        cdef View view = int_view(rows, 2)
-        return self.number_all(view.ints, NULL, view.shape[0], view.shape[1])
-
-    def number_runs(self, const int32_t[::1] offsets, const int32_t[::1] values):
-        """`number_rows`, for the sequences that rising offsets cut."""
-        require_ids(&offsets[0], offsets.shape[0], values.shape[0] + 1)
-        return self.number_all(&values[0], &offsets[0], offsets.shape[0] - 1, 0)
 
     def hashes(self):
         """[n, 2]: 64 bits for each sequence, which must have two values or more, without its first."""

@@ -34,14 +34,16 @@ def map_chunks(function: Callable[[slice], Array], n: int, size: int, threads: i
     return np.concatenate(list(map_ordered(function, chunks, threads)))
 
 
-def map_ordered(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> Iterator[Result]:
-    """`map` on threads. Only a few results wait at a time, and an interruption drops the work not yet begun."""
+def map_ordered(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, ahead: int = 8
+) -> Iterator[Result]:
+    """`map` on threads. Only `ahead` results a thread wait at a time; an interruption drops work not yet begun."""
     if thread_count(threads) == 1:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(thread_count(threads))
     try:
-        yield from in_order((pool.submit(function, item) for item in items), 8 * thread_count(threads))
+        yield from in_order((pool.submit(function, item) for item in items), ahead * thread_count(threads))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -12,7 +12,7 @@ from featurefn.lm import WordScores
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
 from rdlm.events import Events, dlm_events
-from rdlm.neural import ContextModel, NeuralModel, as_trees
+from rdlm.neural import ContextModel, NeuralModel, as_trees, in_pieces
 from rdlm.search import TreeScorer
 from rdlm.vocabulary import word_ids
 
@@ -38,7 +38,8 @@ class _WordsOnly(NeuralModel):
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
     ) -> WordScores:
         trees = as_trees(text)
-        scores = self.word.score(self.events(trees), len(trees.words), normalized, threads)
+        batches = (([self.events(piece)], len(piece.words)) for piece in in_pieces(trees))
+        (scores,) = self._owners_sums(batches, [normalized], threads)
         return self._word_scores(trees, scores, trees.has_node, spread)
 
 

@@ -8,7 +8,7 @@ from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
 from rdlm.events import Events, extract_events
-from rdlm.neural import ContextModel, SubModel, as_trees
+from rdlm.neural import ContextModel, SubModel, as_trees, in_pieces
 from rdlm.search import TreeScorer
 
 
@@ -36,6 +36,10 @@ class RDLM(ContextModel):
     def parts(self) -> dict[str, SubModel]:
         return {"word": self.word, "label": self.label}
 
+    @property
+    def together(self) -> range:
+        return range(self.context.width - 2 * self.context.up, self.context.width)
+
     def warn_if_foreign(self, text: Sentences, name: str) -> None:
         warn_if_foreign(name, text, self.word.inputs.ids, self.label.outputs.ids)
 
@@ -61,8 +65,7 @@ class RDLM(ContextModel):
         threads: int | None = None,
     ) -> WordScores:
         """As for any language model; `normalized` may also be a pair, for the word and the label model."""
-        trees, n = as_trees(text), len(text.words)
-        words, labels = self.events(trees)
-        exact = _pair(normalized)
-        word, label = self.word.score(words, n, exact[0], threads), self.label.score(labels, n, exact[1], threads)
+        trees = as_trees(text)
+        batches = ((self.events(piece), len(piece.words)) for piece in in_pieces(trees))
+        word, label = self._owners_sums(batches, _pair(normalized), threads)
         return self._word_scores(trees, word, trees.has_node, spread, label=label)

@@ -1,6 +1,6 @@
 """What the neural language models share: a word network, its vocabularies, and their file."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -13,10 +13,14 @@ from featurefn.files import PathLike
 from featurefn.lm import LanguageModel, UnknownWords, WordScores
 from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.network import Predictor
+from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
+from featurefn.trees.columns import SentencesT
 from rdlm.events import Context, Events
 from rdlm.vocabulary import word_ids
+
+_PIECE = 10_000  # words
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,6 @@ class SubModel:
     def __post_init__(self) -> None:
         if len(self.inputs) > self.network.n_inputs or len(self.outputs) > self.network.n_outputs:
             raise ValueError("a vocabulary is longer than its matrix")
-
-    def score(self, events: Events, n_owners: int, normalized: bool, threads: int | None) -> Doubles:
-        """The sum of each owner's events."""
-        scores = self.network.score(events.rows, normalized, threads)
-        return np.bincount(events.owners, scores, n_owners).astype(np.float64, copy=False)
 
     def arrays(self) -> dict[str, Array]:
         return self.network.arrays | {"outputs": pack_strings(self.outputs.strings)}
@@ -54,6 +53,11 @@ def as_trees(text: Sentences) -> Trees:
     if not isinstance(text, Trees):
         raise InputError("this model scores trees, not plain text; parse the text first")
     return text
+
+
+def in_pieces(text: SentencesT) -> Iterable[SentencesT]:
+    """At least one, each so small that its events stay in the processor's cache."""
+    return [text] if len(text.words) <= _PIECE else text.split(max(len(text) * _PIECE // len(text.words), 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +84,31 @@ class NeuralModel(LanguageModel):
     def _fields(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The inverse of `_settings`, as constructor arguments."""
         return {"backoff": settings["backoff"]}
+
+    @property
+    def together(self) -> range | None:
+        """The slots that neighbouring events share."""
+        return None
+
+    def memos(self, normalized: Sequence[bool], threads: int | None = 1) -> list[Memo]:
+        parts = zip(self.parts.values(), normalized, strict=True)
+        return [Memo(part.network, exact, self.together, threads) for part, exact in parts]
+
+    def _owners_sums(
+        self, batches: Iterable[tuple[Sequence[Events], int]], normalized: Sequence[bool], threads: int | None
+    ) -> list[Doubles]:
+        """For each part, the sum of each owner's events. A batch is the events of each part, and how many owners
+        they have. Only distinct events are kept, and all are scored at once."""
+        memos = self.memos(normalized, threads)
+        added = [
+            [(memo.add(own.rows), own.owners, n) for memo, own in zip(memos, events, strict=True)]
+            for events, n in batches
+        ]
+        sums = []
+        for own in zip(*added, strict=True):
+            scores = memos.pop(0).scores()
+            sums.append(np.concatenate([np.bincount(o, scores.take(i), n) for i, o, n in own], dtype=np.float64))
+        return sums
 
     def _word_scores(self, text: Sentences, word: Doubles, predicted: Flags, spread: bool, **rest: Any) -> WordScores:
         unknown = (word_ids(self.word.outputs, text, False) == 0) & predicted

@@ -12,7 +12,6 @@ from cython_ext.composing import Forests
 from cython_ext.rows import distinct
 from featurefn.arrays import Array, Doubles, Ints, owners
 from featurefn.features import SLOT, Batch, Output, Translations
-from featurefn.network.predictor import Memo
 from featurefn.trees import Trees
 from rdlm.events import Events
 from rdlm.neural import NeuralModel
@@ -36,9 +35,7 @@ class TreeScorer:
             trees.offsets, np.where(trees.words == SLOT, np.int32(-1), items), trees.heads, self._cut
         )
         self._events, self._shares = events, model.rule_shares(trees)
-        self._networks = [
-            Memo(part.network, exact) for part, exact in zip(model.parts.values(), normalized, strict=True)
-        ]
+        self._networks = model.memos(normalized)
         self._slot_depths = np.array(slot_depths)
         self._nulls = model.word.inputs.lookup(null_symbols(len(slot_depths)))
         self._is_marker = [np.zeros(part.network.n_outputs, np.int32) for part in model.parts.values()]

@@ -13,7 +13,6 @@ from featurefn.lm import WordScores
 from featurefn.lm.framing import END, START, Framed
 from featurefn.lm.search import NGramScorer
 from featurefn.modelfile import first_bytes, is_model
-from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 from rdlm.events import Events
@@ -60,7 +59,7 @@ class NeuralLM(NeuralModel):
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
     ) -> WordScores:
         events, framed = ngram_events(text, self.order, self.word.inputs, self.word.outputs)
-        words, end = framed.split(self.word.score(events, len(framed.ids), normalized, threads))
+        words, end = framed.split(*self._owners_sums([([events], len(framed.ids))], [normalized], threads))
         return self._word_scores(text, words, np.ones(len(words), bool), spread, end=end)
 
     @property
@@ -72,5 +71,5 @@ class NeuralLM(NeuralModel):
         return self.word.inputs.strings == self.word.outputs.strings
 
     def scorer(self, rules: Translations, normalized: bool) -> Scorer:
-        vocabulary, network = self.word.inputs, Memo(self.word.network, normalized)
+        vocabulary, network = self.word.inputs, self.memos([normalized])[0]
         return NGramScorer(rules.text, vocabulary, network, vocabulary["<null>"], self.rule_shares(rules.text))

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,15 +10,20 @@ import numpy as np
 
 from cython_ext import dense
 from cython_ext.dense import Kernel
-from cython_ext.rows import find_cached
+from cython_ext.rows import find_cached, keys_of
 from featurefn.arrays import Floats, Ints, offsets_of
 from featurefn.errors import InputError
+from featurefn.parallel import map_ordered
 
 ACTIVATIONS = dense.ACTIVATIONS
 KERNELS = dense.VARIANTS
 """The instruction sets that this processor supports, fastest first."""
 
 CACHE_BYTES = 1 << 28  # of precomputed rows, per input layer; taken from the system only as it fills
+_FIRST_BYTES = 3 << 20  # of its first cache: NumPy takes larger arrays in huge pages, which cost more than a few trees
+_THREADED_FROM = 20_000  # keys
+
+Use = Callable[[Floats, Ints, int], Floats]
 
 
 def find_kernel(name: str | None = None) -> Kernel:
@@ -73,72 +78,84 @@ class Dense:
 class InputLayer:
     """A dense layer over the joined embeddings of some slots, evaluated as a sum of one row per slot.
 
-    The row of a (slot, id) is computed when it is first needed, so memory follows the text, not the vocabulary.
-    Vocabularies start with their commonest words. Their rows stay, from the bottom of the cache up; the others go
-    from the top down, and are dropped when the two meet. Threads may share the layer.
+    The row of a *key*, a slot and an id, is computed when it is first needed, so memory follows the text, not the
+    vocabulary. Rows stay in a cache, which is emptied when it is full. A batch that needs many new rows goes past
+    the cache: it computes and uses one slice of them at a time, which stays in the processor's. Threads may share
+    the layer.
     """
 
     def __init__(self, embeddings: Sequence[Floats], layer: Dense) -> None:
         self.embeddings, self.layer = embeddings, layer
-        self._inputs = offsets_of([table.shape[1] for table in embeddings])
+        self._inputs = offsets_of([table.shape[1] for table in embeddings]).tolist()
         self._starts = offsets_of([len(table) for table in embeddings])
         if self._inputs[-1] != len(layer.weights):
             raise ValueError(f"{self._inputs[-1]} embedded values meet {len(layer.weights)} rows of weights")
-        keys, slots = int(self._starts[-1]), len(embeddings)
-        room = min(keys, max(2 * slots, CACHE_BYTES // layer.padded_bias.nbytes))
-        self._common = keys if room == keys else room // (2 * slots)  # ids
-        self._table = _aligned(len(layer.sliced_weights), 1 + room, dense.PADDING)
-        self._index = np.zeros(keys, np.int32)  # where each key's row starts in a slice; 0 is "none yet"
-        self._low, self._high, self._users = 1, 1 + room, 0  # the free rows, and the threads that are reading
         self._lock = threading.Lock()
-        self._unused = threading.Condition(self._lock)
+        self._empty(min(_FIRST_BYTES, CACHE_BYTES))
+
+    def _empty(self, size: int) -> None:
+        """Starts a new cache. Threads that are reading the old one keep it."""
+        room = min(int(self._starts[-1]), size // self.layer.padded_bias.nbytes)
+        self._table = _aligned(len(self.layer.sliced_weights), 1 + room, dense.PADDING)
+        self._index = np.zeros(self._starts[-1], np.int32)  # where each key's row starts in a slice; 0 is "none yet"
+        self._filled = 1
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputLayer, (self.embeddings, self.layer)
 
-    def _fill(self, slot: int, ids: Ints, start: int) -> None:
-        if len(ids):
-            vectors = self.embeddings[slot].take(ids, axis=0)
-            self.layer.kernel.fill(vectors, self.layer.sliced_weights, self._inputs[slot], self._table, start)
-            self._index[ids + self._starts[slot]] = np.arange(start, start + len(ids)) * dense.PADDING
+    def _fill(self, keys: Ints, weights: Floats, table: Floats, start: int) -> None:
+        """Computes the rows of sorted keys."""
+        for slot, (first, end) in enumerate(pairwise(keys.searchsorted(self._starts).tolist())):
+            if first < end:
+                ids = keys[first:end] - self._starts[slot]
+                self.layer.kernel.fill(self.embeddings[slot], ids, weights, self._inputs[slot], table, start + first)
 
-    def _rows(self, ids: Ints) -> Ints | None:
-        """The rows of the table that add up to the layer's input; None if they cannot all be in it at once."""
-        while True:
-            rows, missing = find_cached(ids, len(self.embeddings), self._starts, self._index)
+    def _cached_rows(self, keys: Ints) -> Ints | None:
+        """None if too many are new."""
+        for _ in range(2):
+            rows, missing = find_cached(keys, self._index)
             if missing is None:
                 return rows
-            if len(missing) > self._table.shape[1] - self._low:
-                return None
-            if len(missing) > self._high - self._low:
-                self._unused.wait_for(lambda: not self._users)
-                self._index[self._index >= self._high * dense.PADDING], self._high = 0, self._table.shape[1]
-                continue
-            missing.sort()
-            for slot, (first, end) in enumerate(pairwise(np.searchsorted(missing, self._starts).tolist())):
-                if first < end:
-                    own = missing[first:end] - self._starts[slot]
-                    common = int(np.searchsorted(own, self._common))
-                    self._low, self._high = self._low + common, self._high - (len(own) - common)
-                    self._fill(slot, own[:common], self._low - common)
-                    self._fill(slot, own[common:], self._high)
+            if len(missing) * self.layer.padded_bias.nbytes > CACHE_BYTES // 8:
+                break
+            if self._filled + len(missing) <= self._table.shape[1]:
+                missing.sort()
+                start, self._filled = self._filled, self._filled + len(missing)
+                self._fill(missing, self.layer.sliced_weights, self._table, start)
+                self._index[missing] = np.arange(start, self._filled) * dense.PADDING
+                return find_cached(keys, self._index)[0]
+            self._empty(CACHE_BYTES)
+        return None
 
-    def apply(self, use: Callable[[Floats, Ints, Ints], Floats], ids: Ints) -> Floats:
-        """`use(sliced table, rows, ids)`, for all `ids` or in parts. Their columns after the slots are ignored."""
+    def _past_the_cache(self, keys: Ints) -> tuple[Ints, Callable[[int], Floats]]:
+        """The rows of the keys, and a function that makes a slice of their table, valid until the thread's next."""
+        index = np.zeros(self._starts[-1], np.int32)
+        index[keys] = 1
+        used, own = np.flatnonzero(index).astype(np.int32), threading.local()
+        index[used] = np.arange(len(used)) * dense.PADDING
+
+        def make_slice(number: int) -> Floats:
+            if not hasattr(own, "table"):
+                own.table = _aligned(1, len(used), dense.PADDING)
+            table: Floats = own.table
+            self._fill(used, self.layer.sliced_weights[number : number + 1], table, 0)
+            return table
+
+        return index[keys], make_slice
+
+    def apply(self, use: Use, join: Callable[[Iterator[Floats]], Floats], keys: Ints, threads: int | None) -> Floats:
+        """`use(sliced table, the keys' rows, 0)`; or the `join` of that for each slice, with its first column."""
         with self._lock:
-            rows = self._rows(ids)
-            self._users += rows is not None
-        if rows is None:
-            return np.concatenate([self.apply(use, part) for part in np.array_split(ids, 2)])
-        try:
-            return use(self._table, rows, ids)
-        finally:
-            with self._lock:
-                self._users -= 1
-                self._unused.notify_all()
+            cached, table = self._cached_rows(keys), self._table
+        if cached is not None and (threads == 1 or len(keys) < _THREADED_FROM):
+            return use(table, cached, 0)
+        rows, get = self._past_the_cache(keys) if cached is None else (cached, lambda j: table[j : j + 1])
+        return join(map_ordered(lambda j: use(get(j), rows, j * dense.PADDING), range(len(table)), threads))
 
-    def _hidden(self, table: Floats, rows: Ints, _: Ints) -> Floats:
-        return self.layer.kernel.sum_rows(table, rows, self.layer.padded_bias, self.layer.activation)
+    def _hidden(self, table: Floats, rows: Ints, column: int) -> Floats:
+        bias = self.layer.padded_bias[column : column + len(table) * dense.PADDING]
+        return self.layer.kernel.sum_rows(table, rows.reshape(-1, len(self.embeddings)), bias, self.layer.activation)
 
     def __call__(self, ids: Ints) -> Floats:
-        return self.apply(self._hidden, ids)
+        """The columns of `ids` after the slots are ignored."""
+        return self.apply(self._hidden, lambda parts: np.hstack(list(parts)), keys_of(ids, self._starts), 1)

@@ -1,18 +1,20 @@
 """The network of the neural language models: some context ids predict one id."""
 
 from collections.abc import Mapping
+from functools import partial, reduce
+from operator import iadd
 from typing import Self
 
 import numpy as np
 
-from cython_ext.interning import Sequences
-from featurefn.arrays import Array, Floats, Growing, Ints, distinct_rows
+from cython_ext.halves import EventSet
+from featurefn.arrays import Array, Doubles, Floats, Growing, Ints, distinct_rows
 from featurefn.network.layers import Dense, InputLayer, find_kernel
-from featurefn.parallel import map_chunks, serial_blas, thread_count
+from featurefn.parallel import map_chunks, serial_blas
 
 FLOOR = -100.0  # no event scores less, as in Moses
 
-_SMALLEST_CHUNK, _LARGEST_CHUNK = 4096, 1 << 19  # events per task; the more, the more share each row that is fetched
+_CHUNK = 4096  # events per task, with two hidden layers
 _SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 2048, 1024  # a tile of logits
 _SPARSE_FROM = 200  # contexts, from which it pays to skip the zeros of a rectified layer
 
@@ -61,16 +63,8 @@ class Predictor:
             hidden = layer(hidden)
         return hidden
 
-    def _summed_outputs(self, table: Floats, rows: Ints, events: Ints) -> Floats:
-        bias, targets = self._input.layer.padded_bias, events[:, -1].copy()
-        return self.kernel.sum_rows_outputs(table, rows, bias, self.activation, self._weights, self._bias, targets)
-
     def _outputs(self, events: Ints) -> Floats:
-        if events.shape[1] != self.slots + 1:
-            raise ValueError("an event needs one id per slot, and its target")
-        if self._later:
-            return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, events[:, -1].copy())
-        return self._input.apply(self._summed_outputs, events)
+        return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, events[:, -1].copy())
 
     def _log_normalizers(self, contexts: Ints) -> Array:
         if self.activation == "rectifier" and len(contexts) >= _SPARSE_FROM:
@@ -87,39 +81,47 @@ class Predictor:
             sums = map_chunks(lambda s: self._log_normalizers(rows[s]), len(rows), _SOFTMAX_ROWS, threads)
         return sums[places]
 
-    def score(self, events: Ints, normalized: bool = True, threads: int | None = None) -> Array:
-        """[n]: natural-log scores of events [n, slots + 1], whose last column is predicted.
-
-        Each distinct event is scored once, and each distinct context normalised once.
-        """
-        rows, places = distinct_rows(events)
-        return self.score_each(rows, normalized, threads).take(places)
-
-    def score_each(self, events: Ints, normalized: bool, threads: int | None) -> Array:
-        """`score`, for events that are known to be distinct."""
-        size = _SMALLEST_CHUNK
-        if len(events) > size:
-            size = max(
-                size, min(len(events) // thread_count(threads) + 1, _SMALLEST_CHUNK if self._later else _LARGEST_CHUNK)
-            )
-        scores = map_chunks(lambda chunk: self._outputs(events[chunk]), len(events), size, threads)
+    def score_set(self, events: EventSet, first: int, normalized: bool, threads: int | None) -> Array:
+        """The scores of the set's events from number `first` on."""
+        if self._later:
+            rows = events.rows(first)
+            scores = map_chunks(lambda chunk: self._outputs(rows[chunk]), len(rows), _CHUNK, threads)
+        else:
+            plan, bias = events.plan(first), self._input.layer.padded_bias
+            follow = partial(self.kernel.follow, plan, bias, self.activation, self._weights, self._bias)
+            scores = self._input.apply(follow, partial(reduce, iadd), plan.keys, threads)
         if normalized:
-            scores = scores - self.log_normalizers(events[:, :-1], threads)
+            scores = scores - self.log_normalizers(events.rows(first)[:, :-1], threads)
         return np.asarray(np.maximum(scores, FLOOR))
+
+    def score(self, events: Ints, normalized: bool = True, threads: int | None = None) -> Array:
+        """[n]: natural-log scores of events [n, slots + 1], whose last column is predicted."""
+        return Memo(self, normalized, threads=threads)(np.ascontiguousarray(events))
 
 
 class Memo:
-    """A network that scores each event once, however many calls bring it. For one thread."""
+    """A network that scores each distinct event once, however many calls bring it. For one thread.
 
-    def __init__(self, network: Predictor, normalized: bool) -> None:
-        self._network, self._normalized, self._events, self._scores = (
-            network,
-            normalized,
-            Sequences(),
-            Growing(np.float64),
-        )
+    It is fastest if the slots of `together` often have the same content, and so do the others.
+    """
 
-    def __call__(self, events: Ints) -> Array:
-        numbers, new = self._events.number_rows(events)
-        self._scores.extend(self._network.score_each(events.take(new, axis=0), self._normalized, threads=1))
-        return self._scores.array.take(numbers)
+    def __init__(
+        self, network: Predictor, normalized: bool, together: range | None = None, threads: int | None = 1
+    ) -> None:
+        half = together or range(network.slots // 2, network.slots)
+        self._events = EventSet(network.slots, half.start, half.stop, network.n_inputs, network.n_outputs)
+        self._network, self._normalized, self._threads = network, normalized, threads
+        self._scores = Growing(np.float64)
+
+    def add(self, events: Ints) -> Ints:
+        """Their indices in `scores`."""
+        return self._events.add(events)
+
+    def scores(self) -> Doubles:
+        done = len(self._scores.array)
+        self._scores.extend(self._network.score_set(self._events, done, self._normalized, self._threads))
+        return self._scores.array
+
+    def __call__(self, events: Ints) -> Doubles:
+        numbers = self.add(events)
+        return self.scores().take(numbers)

@@ -61,7 +61,13 @@ class Ragged:
 
     def split(self, size: int) -> Iterator[Self]:
         """In parts of up to `size` items."""
-        return (self.take(np.arange(start, min(start + size, len(self)))) for start in range(0, len(self), size))
+        for start in range(0, len(self), size):
+            part = {}
+            for name, columns in self._COLUMNS.items():
+                offsets = getattr(self, name)[start : start + size + 1]
+                part[name], rows = offsets - offsets[0], slice(offsets[0], offsets[-1])
+                part |= {column: values[rows] for column in columns if (values := getattr(self, column)) is not None}
+            yield self.unchecked(**part)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

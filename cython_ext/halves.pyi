@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Ints = NDArray[np.int32]
+
+class Plan:
+    size: int
+    keys: _Ints
+
+class EventSet:
+    size: int
+    def __init__(self, slots: int, start: int, stop: int, n_inputs: int, n_outputs: int) -> None: ...
+    def add(self, events: _Ints, /) -> _Ints: ...
+    def rows(self, first: int) -> _Ints: ...
+    def plan(self, first: int) -> Plan: ...
