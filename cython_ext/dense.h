@@ -10,16 +10,23 @@
 
 enum { IDENTITY, RECTIFIER, TANH, HARDTANH };
 
+/* A matrix without its zeros: row i is entries offsets[i] to offsets[i + 1]. */
+typedef struct {
+    int32_t *offsets, *columns;
+    float *values;
+    size_t width;
+} Sparse;
+
 typedef struct {
     const char *name;
     void (*sum_rows)(const float *table, const int32_t *rows, size_t n, size_t known, size_t k, const float *bias,
                      int activation, size_t width, float *out, const int32_t *places);
     void (*predict)(const float *sums, const int32_t *uses, size_t n, size_t known, int activation,
                     const float *weights, size_t width, size_t n_weights, float *out);
-    void (*affine)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights, const float *bias,
-                   int activation, size_t width, float *out);
-    void (*sparse_product)(const int32_t *offsets, const int32_t *columns, const float *values, size_t n,
-                           const float *weights, size_t width, float *out);
+    void (*product)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights, float *out);
+    void (*sparse_affine)(const Sparse *parts, const int32_t *rows, size_t n, size_t k, const float *weights,
+                          const float *bias, int activation, size_t width, float *out);
+    void (*sparse_product)(const Sparse *x, size_t n, const float *weights, float *out);
     float (*dot)(const float *a, const float *b, size_t n);
     float (*log_sum_exp)(const float *x, const float *bias, size_t n);
 } Variant;

@@ -5,7 +5,7 @@ A *sliced* matrix [rows, width] is stored as [width / PADDING, rows, PADDING].
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp, fabs, log1p
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from cython_ext.checks cimport require, require_ids
 from cython_ext.halves cimport Plan, Step
@@ -17,16 +17,21 @@ import numpy as np
 
 cdef extern from "dense.h" nogil:
     enum: PAD
+    ctypedef struct Sparse:
+        int32_t *offsets
+        int32_t *columns
+        float *values
+        size_t width
     ctypedef struct Variant:
         const char *name
         void (*sum_rows)(const float *, const int32_t *, size_t, size_t, size_t, const float *, int, size_t, float *,
                          const int32_t *) noexcept nogil
         void (*predict)(const float *, const int32_t *, size_t, size_t, int, const float *, size_t, size_t,
                         float *) noexcept nogil
-        void (*affine)(const float *, const int32_t *, size_t, size_t, const float *, const float *, int, size_t,
-                       float *) noexcept nogil
-        void (*sparse_product)(const int32_t *, const int32_t *, const float *, size_t, const float *, size_t,
-                               float *) noexcept nogil
+        void (*product)(const float *, const int32_t *, size_t, size_t, const float *, float *) noexcept nogil
+        void (*sparse_affine)(const Sparse *, const int32_t *, size_t, size_t, const float *, const float *, int,
+                              size_t, float *) noexcept nogil
+        void (*sparse_product)(const Sparse *, size_t, const float *, float *) noexcept nogil
         float (*dot)(const float *, const float *, size_t) noexcept nogil
         float (*log_sum_exp)(const float *, const float *, size_t) noexcept nogil
     int supported_variants(const Variant **)
@@ -40,9 +45,9 @@ PADDING = PAD
 
 cdef enum:
     MOST_PARTS = 16
-    GATHERED = 48  # rows at a time, which stay in a near cache
+    FILLED = 384  # rows at a time, whose embeddings stay in a near cache
 
-cdef object empty = np.empty, float32 = np.float32
+cdef object empty = np.empty, float32 = np.float32, int32 = np.int32
 cdef float zeros[PAD]
 
 
@@ -59,6 +64,27 @@ cdef inline float *on_line(float *memory) noexcept nogil:
 
 cdef int check_rows(View table, View rows) except -1:
     return require_ids(rows.ints, rows.shape[0] * rows.shape[1], (table.shape[1] - 1) * PAD + 1)
+
+
+cdef object compress(View x, Py_ssize_t width, Sparse *out):
+    """Sets `out` to the first `width` columns of x, and returns the array that holds it."""
+    cdef Py_ssize_t i, j, k = 0, n = x.shape[0]
+    require(0 <= width <= x.shape[1] and n * width < 1 << 30, "shapes differ")
+    memory = empty(n + 2 * n * width + 3, int32)
+    cdef int32_t *offsets = ints(memory, 1).ints
+    cdef int32_t *columns = offsets + n + 1
+    cdef int32_t *values = columns + n * width + 1
+    cdef const int32_t *bits = x.ints
+    with nogil:
+        for i in range(n):
+            offsets[i] = k
+            for j in range(width):
+                columns[k], values[k] = j, bits[j]
+                k += bits[j] != 0
+            bits += x.shape[1]
+        offsets[n] = k
+    out[0] = Sparse(offsets, columns, <float *>values, width)
+    return memory
 
 
 cdef class Kernel:
@@ -84,10 +110,10 @@ cdef class Kernel:
         with nogil:
             while i < n:
                 for j in range(table.shape[0]):
-                    self.run.affine(x.floats, ids.ints + i, min(n - i, 8 * GATHERED), depth,
-                                    weights.floats + (j * weights.shape[1] + first) * PAD, zeros, 0, PAD,
-                                    table.floats + (j * table.shape[1] + start + i) * PAD)
-                i += 8 * GATHERED
+                    self.run.product(x.floats, ids.ints + i, min(n - i, FILLED), depth,
+                                     weights.floats + (j * weights.shape[1] + first) * PAD,
+                                     table.floats + (j * table.shape[1] + start + i) * PAD)
+                i += FILLED
 
     def sum_rows(self, table_, rows_, bias_, str activation):
         """[n, width]: f(bias + the sum of some rows of a sliced table). `rows` has PADDING times their numbers."""
@@ -103,7 +129,8 @@ cdef class Kernel:
                                   bias.floats + j * PAD, f, width, out + j * PAD, NULL)
         return result
 
-    def follow(self, Plan plan not None, hidden_bias_, str activation, weights_, bias_, table_, rows_, Py_ssize_t column):
+    def follow(self, Plan plan not None, hidden_bias_, str activation, weights_, bias_, table_, rows_,
+               Py_ssize_t column):
         """[events]: `sum_rows` then `outputs`, without storing the hidden layer; `rows` are those of the plan's keys.
 
         The table may hold only some slices, from `column` on. The shares of all slices, added in order, give exactly
@@ -129,7 +156,7 @@ cdef class Kernel:
                 out[i] = 0 if column else bias.floats[uses[3 * i + 2]]
             for j in range(table.shape[0]):
                 memset(&done, 0, sizeof(Step))
-                for i in range(plan.steps.used // sizeof(Step)):
+                for i in range(plan.steps.used // <Py_ssize_t>sizeof(Step)):
                     step = (<Step *>plan.steps.data)[i]
                     for half in range(2):
                         at = done.halves[half]
@@ -137,8 +164,8 @@ cdef class Kernel:
                                           step.halves[half] - at, count_of(&plan.places[half]) - at, plan.widths[half],
                                           &zeros[0] if half else hidden_bias.floats + column, 0, PAD, sums,
                                           pool_ints(&plan.places[half]) + at)
-                    self.run.predict(sums, uses + 3 * done.events, step.events - done.events, plan.size - done.events, f,
-                                     weights.floats + column, width, weights.shape[0] * width - column,
+                    self.run.predict(sums, uses + 3 * done.events, step.events - done.events, plan.size - done.events,
+                                     f, weights.floats + column, width, weights.shape[0] * width - column,
                                      out + done.events)
                     done = step
                 column += PAD
@@ -149,7 +176,8 @@ cdef class Kernel:
         cdef View hidden = floats(hidden_, 2), weights = floats(weights_, 2), bias = floats(bias_, 1)
         cdef View targets = ints(targets_, 1)
         cdef Py_ssize_t i, n = hidden.shape[0], width = weights.shape[1]
-        require(weights.shape[0] == bias.shape[0] and width <= hidden.shape[1] and targets.shape[0] == n, "shapes differ")
+        require(weights.shape[0] == bias.shape[0] and width <= hidden.shape[1] and targets.shape[0] == n,
+                "shapes differ")
         require_ids(targets.ints, n, bias.shape[0])
         result = empty(n, float32)
         cdef float *out = floats(result, 1).floats
@@ -174,45 +202,32 @@ cdef class Kernel:
     def gather_affine(self, list tables, list widths, rows_, weights_, bias_, str activation):
         """[n, width]: f([tables[0][rows[i, 0]]; tables[1][rows[i, 1]]; ...] weights + bias), with sliced weights.
 
-        Only the first `widths` columns of each table count. Row -1 is zeros.
+        Only the first `widths` columns of each table count. Row -1 is zeros. Zeros cost nothing, and most of a
+        rectified layer is zeros.
         """
-        cdef View bias = floats(bias_, 1), weights = sliced(weights_, bias), rows = ints(rows_, 2)
+        cdef View bias = floats(bias_, 1), weights = sliced(weights_, bias), rows = ints(rows_, 2), table
         cdef int f = ACTIVATIONS.index(activation)
-        cdef Py_ssize_t i = 0, j, k, count, row, n = rows.shape[0], depth = weights.shape[1], width = bias.shape[0]
-        cdef View parts[MOST_PARTS]
-        cdef Py_ssize_t sizes[MOST_PARTS]
-        require(len(tables) == len(widths) == rows.shape[1] and 0 < len(tables) <= MOST_PARTS and sum(widths) == depth,
-                "shapes differ")
-        for k in range(rows.shape[1]):
-            parts[k], sizes[k] = floats(tables[k], 2), widths[k]
-            require(0 <= sizes[k] <= parts[k].shape[1], "shapes differ")
-        cdef Py_ssize_t n_parts = rows.shape[1], used = depth
-        for j in range(n):
-            if rows.ints[(j + 1) * n_parts - 1] != -1:
-                break
-        else:  # the last part is all zeros
-            n_parts, used = n_parts - 1, depth - sizes[n_parts - 1]
-        result, scratch = empty((n, width), float32), empty(min(n, GATHERED) * depth, float32)
+        cdef Py_ssize_t i, j, n = rows.shape[0], k = rows.shape[1], depth = weights.shape[1], width = bias.shape[0]
+        cdef Sparse parts[MOST_PARTS]
+        require(len(tables) == len(widths) == k and k <= MOST_PARTS and sum(widths) == depth, "shapes differ")
+        held = []
+        for j in range(k):
+            table = floats(tables[j], 2)
+            for i in range(n):
+                if not -1 <= rows.ints[i * k + j] < table.shape[0]:
+                    raise ValueError("an id is out of range")
+            for i in range(j):
+                if tables[i] is tables[j] and widths[i] == widths[j]:
+                    parts[j] = parts[i]
+                    break
+            else:
+                held.append(compress(table, widths[j], parts + j))
+        result = empty((n, width), float32)
         cdef float *out = floats(result, 2).floats
-        cdef float *x = floats(scratch, 1).floats
-        cdef float *at
         with nogil:
-            while i < n:
-                count, at = min(n - i, GATHERED), x
-                for j in range(i, i + count):
-                    for k in range(n_parts):
-                        row = rows.ints[j * rows.shape[1] + k]
-                        if not -1 <= row < parts[k].shape[0]:
-                            raise ValueError("an id is out of range")
-                        if row < 0:
-                            memset(at, 0, 4 * sizes[k])
-                        else:
-                            memcpy(at, parts[k].floats + row * parts[k].shape[1], 4 * sizes[k])
-                        at += sizes[k]
-                for j in range(weights.shape[0]):
-                    self.run.affine(x, NULL, count, used, weights.floats + j * depth * PAD, bias.floats + j * PAD, f,
-                                    width, out + i * width + j * PAD)
-                i += count
+            for j in range(weights.shape[0]):
+                self.run.sparse_affine(parts, rows.ints, n, k, weights.floats + j * depth * PAD, bias.floats + j * PAD,
+                                       f, width, out + j * PAD)
         return result
 
     def log_sum_exp(self, const float[:, ::1] x, const float[::1] bias):
@@ -226,31 +241,25 @@ cdef class Kernel:
                 out[i] = self.run.log_sum_exp(&x[i, 0], &bias[0], x.shape[1])
         return result
 
-    def sparse_log_sum_exp(self, const float[:, ::1] hidden, const float[:, ::1] weights, const float[::1] bias):
+    def sparse_log_sum_exp(self, hidden, const float[:, ::1] weights, const float[::1] bias):
         """[n]: ln sum exp(weights hidden[i] + bias). Zeros of `hidden` cost nothing; transposing the weights costs
         as much as about a hundred rows."""
-        cdef Py_ssize_t i, j, k, first = 0, count, n = hidden.shape[0], depth = weights.shape[1]
-        require(weights.shape[0] == bias.shape[0] and depth <= hidden.shape[1] and n * depth < 1 << 31, "shapes differ")
-        cdef int32_t[::1] offsets = np.zeros(n + 1, np.int32), columns = np.empty(n * depth + 1, np.int32)
-        cdef float[::1] values = np.empty(n * depth + 1, np.float32)
+        cdef Py_ssize_t i, j, k, first = 0, count, n = len(hidden), depth = weights.shape[1]
+        require(weights.shape[0] == bias.shape[0], "shapes differ")
+        cdef Sparse x
+        held = compress(floats(hidden, 2), depth, &x)
         cdef float[::1] memory = np.zeros((depth + n) * 2 * PAD + 16, np.float32)
         cdef float *tile = on_line(&memory[0])
         cdef float *logits = tile + depth * 2 * PAD
         cdef double[::1] out = np.full(n, -np.inf)
         cdef double part
         with nogil:
-            for i in range(n):
-                k = offsets[i]
-                for j in range(depth):
-                    columns[k], values[k] = j, hidden[i, j]
-                    k += hidden[i, j] != 0
-                offsets[i + 1] = k
             while first < weights.shape[0]:
                 count = min(weights.shape[0] - first, 2 * PAD)
                 for k in range(depth):
                     for j in range(count):
                         tile[k * 2 * PAD + j] = weights[first + j, k]
-                self.run.sparse_product(&offsets[0], &columns[0], &values[0], n, tile, 2 * PAD, logits)
+                self.run.sparse_product(&x, n, tile, logits)
                 for i in range(n):
                     part = self.run.log_sum_exp(logits + i * 2 * PAD, &bias[first], count)
                     out[i] = max(out[i], part) + log1p(exp(-fabs(out[i] - part)))

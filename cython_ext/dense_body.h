@@ -113,54 +113,67 @@ TARGET static void NAME(predict)(const float *sums, const int32_t *uses, size_t 
     else NAME(predict_some)(sums, uses, n, known, activation, weights, width, n_weights, out);
 }
 
-/* One slice of PAD columns of f(x weights [depth, PAD] + bias), to rows of `out` that are `width` apart. Row i of x
-   is its row ids[i], if there are `ids`. In register tiles of 6 rows. */
-TARGET static void NAME(affine)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights,
-                                const float *bias, int activation, size_t width, float *out) {
-    for (size_t i = 0; i < n; i += 6) {
+/* out [n, PAD] = x[ids] weights [depth, PAD], in register tiles of 6 rows. */
+TARGET static void NAME(product)(const float *x, const int32_t *ids, size_t n, size_t depth, const float *weights,
+                                 float *out) {
+    size_t i = 0;
+    for (; i + 3 <= n; i += 6) {
         size_t row[6]; /* a short last tile repeats its last row */
         const float *own[6];
-        for (int r = 0; r < 6; r++) {
-            row[r] = i + r < n ? i + r : n - 1;
-            own[r] = x + (ids ? (size_t)ids[row[r]] : row[r]) * depth;
-        }
-        if (n - i < 3) { /* too few to fill a tile */
-            for (size_t r = 0; r < n - i; r++)
-                for (size_t j = 0; j < PAD; j += 4 * LANES) {
-                    VEC sum[4];
-                    for (int v = 0; v < 4; v++) sum[v] = AT(bias + j + v * LANES);
-                    for (size_t k = 0; k < depth; k++)
-                        for (int v = 0; v < 4; v++) sum[v] += own[r][k] * AT(weights + k * PAD + j + v * LANES);
-                    for (int v = 0; v < 4; v++)
-                        AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[v], activation);
-                }
-            return;
-        }
-        for (size_t r = i + 6; ids && r < i + 12 && r < n; r++)
+        for (int r = 0; r < 6; r++) row[r] = i + r < n ? i + r : n - 1, own[r] = x + ids[row[r]] * depth;
+        for (size_t r = i + 6; r < i + 12 && r < n; r++)
             for (size_t k = 0; k < depth; k += LINE) __builtin_prefetch(x + ids[r] * depth + k, 0, 2);
         for (size_t j = 0; j < PAD; j += TILE * LANES) {
-            VEC sum[6][TILE];
-            for (int r = 0; r < 6; r++)
-                for (int v = 0; v < TILE; v++) sum[r][v] = AT(bias + j + v * LANES);
+            VEC sum[6][TILE] = {{{0}}};
             for (size_t k = 0; k < depth; k++)
                 for (int r = 0; r < 6; r++)
                     for (int v = 0; v < TILE; v++) sum[r][v] += own[r][k] * AT(weights + k * PAD + j + v * LANES);
             for (int r = 0; r < 6; r++)
-                for (int v = 0; v < TILE; v++)
-                    AT(out + row[r] * width + j + v * LANES) = NAME(activate)(sum[r][v], activation);
+                for (int v = 0; v < TILE; v++) AT(out + row[r] * PAD + j + v * LANES) = sum[r][v];
         }
+    }
+    for (; i < n; i++) /* too few to fill a tile */
+        for (size_t j = 0; j < PAD; j += 4 * LANES) {
+            VEC sum[4] = {{0}};
+            for (size_t k = 0; k < depth; k++)
+                for (int v = 0; v < 4; v++) sum[v] += x[ids[i] * depth + k] * AT(weights + k * PAD + j + v * LANES);
+            for (int v = 0; v < 4; v++) AT(out + i * PAD + j + v * LANES) = sum[v];
+        }
+}
+
+/* Adds to `sum` some vectors of the product of x's row with weights whose rows are `width` apart. */
+INLINE void NAME(add_product)(VEC *sum, const int vectors, const Sparse *x, size_t row, const float *weights,
+                              const size_t width) {
+    for (size_t e = x->offsets[row], end = x->offsets[row + 1]; e < end; e++) {
+        const float *own = weights + x->columns[e] * width;
+        for (int v = 0; v < vectors; v++) sum[v] += x->values[e] * AT(own + v * LANES);
     }
 }
 
-/* out [n, 2 PAD] = x weights [depth, 2 PAD], where x is sparse: row i is entries offsets[i] to offsets[i + 1] */
-TARGET static void NAME(sparse_product)(const int32_t *offsets, const int32_t *columns, const float *values, size_t n,
-                                        const float *weights, size_t width, float *out) {
+/* One slice of PAD columns of f([a row of each of k parts] weights + bias), to rows of `out` that are `width` apart.
+   Row -1 is zeros. */
+TARGET static void NAME(sparse_affine)(const Sparse *parts, const int32_t *rows, size_t n, size_t k,
+                                       const float *weights, const float *bias, int activation, size_t width,
+                                       float *out) {
+    enum { VECTORS = PAD / LANES < 8 ? PAD / LANES : 8 };
+    for (size_t i = 0; i < n; i++, rows += k)
+        for (size_t j = 0; j < PAD; j += VECTORS * LANES) {
+            VEC sum[VECTORS];
+            const float *own = weights + j;
+            for (int v = 0; v < VECTORS; v++) sum[v] = AT(bias + j + v * LANES);
+            for (size_t r = 0; r < k; own += parts[r++].width * PAD)
+                if (rows[r] >= 0) NAME(add_product)(sum, VECTORS, parts + r, rows[r], own, PAD);
+            for (int v = 0; v < VECTORS; v++) AT(out + i * width + j + v * LANES) = NAME(activate)(sum[v], activation);
+        }
+}
+
+/* out [n, 2 PAD] = x weights [depth, 2 PAD] */
+TARGET static void NAME(sparse_product)(const Sparse *x, size_t n, const float *weights, float *out) {
     for (size_t j = 0; j < 2 * PAD; j += 8 * LANES)
         for (size_t i = 0; i < n; i++) {
             VEC sum[8] = {{0}};
-            for (int32_t e = offsets[i]; e < offsets[i + 1]; e++)
-                for (int v = 0; v < 8; v++) sum[v] += values[e] * AT(weights + columns[e] * 2 * PAD + j + v * LANES);
-            for (int v = 0; v < 8; v++) AT(out + i * width + j + v * LANES) = sum[v];
+            NAME(add_product)(sum, 8, x, i, weights + j, 2 * PAD);
+            for (int v = 0; v < 8; v++) AT(out + i * 2 * PAD + j + v * LANES) = sum[v];
         }
 }
 
@@ -194,7 +207,8 @@ TARGET static float NAME(log_sum_exp)(const float *x, const float *bias, size_t 
 }
 
 static const Variant NAME(variant) = {
-    LABEL, NAME(sum_rows), NAME(predict), NAME(affine), NAME(sparse_product), NAME(dot), NAME(log_sum_exp)};
+    LABEL, NAME(sum_rows), NAME(predict), NAME(product), NAME(sparse_affine), NAME(sparse_product), NAME(dot),
+    NAME(log_sum_exp)};
 
 #undef VEC
 #undef MASK

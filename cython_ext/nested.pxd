@@ -22,9 +22,9 @@ cdef class NestedTrees:
     cdef int32_t n_nodes, current
     cdef bint has_start
     cdef int32_t[::1] offsets, words, tags, labels, heads, groups, group_offsets, group_labels, group_parents
-    cdef int open(self, Span label) except -1
-    cdef int word(self, Span token) except -1
-    cdef int close(self) except -1
-    cdef int finish(self) except -1
-    cdef int add_brackets(self, Span text) except -1
-    cdef int add_xml(self, Span text) except -1
+    cdef int open(self, Span label) except -1 nogil
+    cdef int word(self, Span token) except -1 nogil
+    cdef int close(self) except -1 nogil
+    cdef int finish(self) except -1 nogil
+    cdef int add_brackets(self, Span text) except -1 nogil
+    cdef int add_xml(self, Span text) except -1 nogil

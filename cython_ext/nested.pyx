@@ -1,6 +1,6 @@
 """Moses's nested trees, as brackets or XML, to dependency columns."""
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, strlen
 
 from cython_ext.tokens cimport (
@@ -46,9 +46,9 @@ cdef class NestedTrees:
             np.empty(most, np.int32) for _ in range(7)]
 
     def __dealloc__(self):
-        PyMem_Free(self.nodes)
+        free(self.nodes)
 
-    cdef int open(self, Span label) except -1:
+    cdef int open(self, Span label) except -1 nogil:
         cdef void *larger
         if is_empty(label):
             raise ScanError("a node has no label; give each node one")
@@ -61,16 +61,18 @@ cdef class NestedTrees:
         if self.n_nodes == MOST_NODES:
             raise ScanError(f"this tree has over {MOST_NODES} nodes; split the text into sentences")
         if self.n_nodes == self.capacity:
-            larger = PyMem_Realloc(self.nodes, (2 * self.capacity + 64) * sizeof(Node))
+            larger = realloc(self.nodes, (2 * self.capacity + 64) * sizeof(Node))
             if larger == NULL:
                 raise MemoryError
             self.nodes, self.capacity = <Node *>larger, 2 * self.capacity + 64
-        self.nodes[self.n_nodes] = Node(label, self.current, -1, 0, False, -1, -1, -1, -1)
+        cdef Node *node = &self.nodes[self.n_nodes]
+        node.label, node.parent, node.children, node.real = label, self.current, 0, False
+        node.word = node.up = node.head = node.governor = node.group = -1
         self.current = self.n_nodes
         self.n_nodes += 1
         return 0
 
-    cdef int word(self, Span token) except -1:
+    cdef int word(self, Span token) except -1 nogil:
         if self.current < 0:
             raise ScanError(f"{shown(token)} stands outside the tree; write one whole tree per line")
         cdef Node *node = &self.nodes[self.current]
@@ -80,7 +82,7 @@ cdef class NestedTrees:
         node.word = self.interner.id(token)
         return 0
 
-    cdef int close(self) except -1:
+    cdef int close(self) except -1 nogil:
         if self.current < 0:
             raise ScanError("more nodes are closed than opened; balance the tree, and escape brackets in words")
         if self.nodes[self.current].children == 0:
@@ -89,7 +91,7 @@ cdef class NestedTrees:
         self.current = self.nodes[self.current].parent
         return 0
 
-    cdef int finish(self) except -1:
+    cdef int finish(self) except -1 nogil:
         """Turns the line's nodes, which are in top-down order, into one more tree of the columns."""
         if self.current >= 0:
             raise ScanError(f"the node {shown(self.nodes[self.current].label)} is never closed; "
@@ -142,7 +144,7 @@ cdef class NestedTrees:
         self.n_nodes = 0
         return 0
 
-    cdef int add_brackets(self, Span text) except -1:
+    cdef int add_brackets(self, Span text) except -1 nogil:
         cdef Span token
         while text.start < text.end:
             if is_space(text.start[0]):
@@ -160,7 +162,7 @@ cdef class NestedTrees:
                 text.start = token.end
         return self.finish()
 
-    cdef int add_xml(self, Span text) except -1:
+    cdef int add_xml(self, Span text) except -1 nogil:
         cdef Span word, tag, name, value, label
         text = trim(text)
         while not is_empty(text):
@@ -210,11 +212,12 @@ def scan_nested(bytes block, Interner interner, bint xml):
     cdef Span rest = span_of(block)
     cdef NestedTrees trees = NestedTrees(interner, count_lines(block) + 1, len(block))
     try:
-        while not is_empty(rest):
-            if xml:
-                trees.add_xml(take_until(&rest, c'\n'))
-            else:
-                trees.add_brackets(take_until(&rest, c'\n'))
+        with nogil:
+            while not is_empty(rest):
+                if xml:
+                    trees.add_xml(take_until(&rest, c'\n'))
+                else:
+                    trees.add_brackets(take_until(&rest, c'\n'))
     except ScanError as error:
         error.line = trees.count
         raise

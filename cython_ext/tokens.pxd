@@ -24,7 +24,8 @@ cdef class Interner:
     cdef size_t mask
     cdef list keys
     cdef object numbering
-    cdef int32_t id(self, Span token) except -1
+    cdef int32_t id(self, Span token) except -1 nogil
+    cdef int32_t insert(self, Entry *entry, Span token, uint32_t hash) except -1 with gil
     cdef int resize(self, size_t size) except -1
 
 
@@ -35,7 +36,7 @@ cdef class Words:
     cdef int add(self, Span text) except -1
 
 
-cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1
+cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1 nogil
 cpdef Py_ssize_t count_lines(bytes block) noexcept
 cdef double number(Span token) except? -1
 

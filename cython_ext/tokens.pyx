@@ -42,7 +42,7 @@ cdef class Interner:
         self.entries, self.mask = entries, size - 1
         return 0
 
-    cdef int32_t id(self, Span token) except -1:
+    cdef int32_t id(self, Span token) except -1 nogil:
         cdef Py_ssize_t i, size = token.end - token.start
         cdef uint32_t hash = 2166136261U
         for i in range(size):
@@ -57,10 +57,13 @@ cdef class Interner:
                 else:
                     return entry.id
             entry = &self.entries[(entry - self.entries + 1) & self.mask]
-        cdef bytes key = token.start[:size]
+        return self.insert(entry, token, hash)
+
+    cdef int32_t insert(self, Entry *entry, Span token, uint32_t hash) except -1 with gil:
+        cdef bytes key = token.start[:token.end - token.start]
         cdef int32_t id = self.numbering(key.decode("utf-8"))
         self.keys.append(key)
-        entry[0] = Entry(key, size, hash, id)
+        entry[0] = Entry(key, len(key), hash, id)
         if <size_t>len(self.keys) * 2 > self.mask:
             self.resize(4 * (self.mask + 1))
         return id
@@ -92,7 +95,7 @@ cdef class Words:
                 "words": np.array(self.words[:self.offsets[self.count]])}
 
 
-cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1:
+cdef int check_length(Py_ssize_t words, Py_ssize_t line) except -1 nogil:
     if words > LONGEST_SENTENCE:
         raise ScanError(f"this sentence has over {LONGEST_SENTENCE} words; split the text into sentences", line)
     return 0

@@ -1,9 +1,12 @@
-"""Threads. Results do not depend on how many there are."""
+"""Threads and forked processes. Results do not depend on how many there are."""
 
 import os
+import signal
+import sys
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
@@ -13,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from featurefn import team
 from featurefn.arrays import Array
+from featurefn.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,14 +42,53 @@ def map_ordered(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None, ahead: int = 8
 ) -> Iterator[Result]:
     """`map` on threads. Only `ahead` results a thread wait at a time; an interruption drops work not yet begun."""
-    if thread_count(threads) == 1:
-        yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(thread_count(threads))
+    if (n := thread_count(threads)) == 1:
+        return map(function, items)
+    return _map_in(ThreadPoolExecutor(n), function, items, ahead * n)
+
+
+def _map_in(pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
     try:
-        yield from in_order((pool.submit(function, item) for item in items), ahead * thread_count(threads))
+        yield from in_order((pool.submit(function, item) for item in items), ahead)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+_inherited: Callable[[Any], Any]  # in a forked process
+
+
+def _start_forked(function: Callable[[Any], Any]) -> None:
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    global _inherited
+    _inherited = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _call_inherited(item: Any) -> Any:
+    return _inherited(item)
+
+
+def map_forked(function: Callable[[Item], Result], items: Sequence[Item], processes: int | None) -> Iterator[Result]:
+    """`map_ordered` for work that holds Python's lock. Items and results are pickled; the function is inherited.
+    Only Linux forks safely, so other systems use threads."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    if (n := min(thread_count(processes), len(items))) <= 1 or sys.platform != "linux":
+        yield from map_ordered(function, items, processes)
+        return
+    try:
+        pool = ProcessPoolExecutor(n, get_context("fork"), _start_forked, (function,))
+        yield from _map_in(pool, _call_inherited, items, 8 * n)
+    except BrokenExecutor:
+        raise InputError("a worker process was killed, probably for memory; lower --threads") from None
 
 
 def in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

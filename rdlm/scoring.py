@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
 
 from featurefn.arrays import Doubles
 from featurefn.cluster import Loaded, dask_map
@@ -16,7 +15,7 @@ _TASK = 4000  # trees, for a Dask worker
 _BATCH = 400_000  # words and trees, at the least: the more, the more events and rows they share
 
 
-def _batches(blocks: Iterator[Trees]) -> Iterator[Trees]:
+def _joined(blocks: Iterator[Trees]) -> Iterator[Trees]:
     held: list[Trees] = []
     for block in blocks:
         held.append(block)
@@ -42,18 +41,18 @@ def score_file(
 ) -> Iterator[Doubles]:
     """Each tree's word score and label score, in batches. `dask` is as for `featurefn.cluster.dask_map`."""
     loaded = Loaded(partial(RDLM.load, os.path.abspath(model) if dask else model))
-    own, batches = loaded.value, _batches(stream_trees(trees, format))
-    first = list(islice(batches, 1 if normalized or thread_count(threads) == 1 else 2))
-    if first:
-        own.warn_if_foreign(first[0], str(model))
-    is_long, batches = len(first) > 1, chain(iter(first), batches)
-    del first
+    own = loaded.value
+
+    def batches() -> Iterator[Trees]:
+        for number, batch in enumerate(_joined(stream_trees(trees, format))):
+            if not number:
+                own.warn_if_foreign(batch, str(model))
+            yield from batch.split(_TASK) if dask else [batch]
+
     if dask:
         with dask_map(dask) as mapper:
-            yield from mapper(
-                partial(_score, loaded, normalized, 1), (t for batch in batches for t in batch.split(_TASK))
-            )
-    elif is_long:  # with no softmax, half of the work on a batch is serial
-        yield from map_ordered(partial(_score, loaded, normalized, 1), batches, threads, ahead=1)
-    else:
-        yield from map(partial(_score, loaded, normalized, threads), batches)
+            yield from mapper(partial(_score, loaded, normalized, 1), batches())
+    elif normalized:
+        yield from map(partial(_score, loaded, True, threads), batches())
+    else:  # half of the work on a batch is serial, so several are under way at once
+        yield from map_ordered(partial(_score, loaded, False, min(thread_count(threads), 2)), batches(), threads, 1)

@@ -90,6 +90,14 @@ def test_scoring_on_workers_that_the_command_starts(cli, toy, monkeypatch):
     assert cli(*command, "--dask", 2) == cli(*command)
 
 
+def test_scores_depend_on_neither_batches_nor_threads(cli, toy, monkeypatch):
+    command = "rdlm", "score", toy / "toy.rdlm", toy / "train.tgt.conllu", "--unnormalized"
+    whole = cli(*command, "--threads", 1)
+    for name, size in ("featurefn.files.BLOCK_SIZE", 4000), ("rdlm.scoring._BATCH", 500), ("rdlm.neural._PIECE", 90):
+        monkeypatch.setattr(name, size)
+    assert cli(*command, "--threads", 3) == whole
+
+
 def test_decoding_survives_a_killed_worker(cluster, cli, system, toy, monkeypatch):
     monkeypatch.setattr("featurefn.decoder.files._TASK", 3)
     command, killed = ["decode", "-f", system, toy / "test.src.conllu", "--beam", 9, "--n-best-list", "-", 5], []

@@ -40,11 +40,12 @@ def tune_decoder(
     format: str | None = None,
     reference_format: str | None = None,
     threads: int | None = None,
+    fork: bool = False,
 ) -> History:
     """Writes the configuration with the weights that decoded the tuning set best, the given ones included.
 
     `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
-    by returning true. An interrupted run resumes after its last whole round.
+    by returning true. An interrupted run resumes after its last whole round. `fork` is as for `Decoder.decode`.
     """
     objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
     check_output(output, [config, *files_of(given), source, *as_paths(reference)])
@@ -56,7 +57,7 @@ def tune_decoder(
 
     def decode(history: History) -> Decoding:
         decoder.weights, parts = decoder.model.given | history.weights[-1], []
-        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads), "decoding", len(trees))):
+        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads, fork), "decoding", len(trees))):
             batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
             sparse, statistics = Sparse.of(decoded.sparse, history.names), objective.statistics(batch, references)
             parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))

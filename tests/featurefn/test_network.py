@@ -7,6 +7,7 @@ from scipy.special import log_softmax
 
 from featurefn import InputError
 from featurefn.network import KERNELS, find_kernel, layers
+from featurefn.network.predictor import Memo
 from tests.oracles import ACTIVATIONS, all_scores, random_predictor
 
 
@@ -40,6 +41,18 @@ def test_scores_depend_on_neither_batch_nor_threads_nor_cache(monkeypatch):
         parts = pool.map(lambda part: network.score(part, False), np.array_split(events, 90))
         assert np.concatenate(list(parts)).tolist() == expected.tolist()
     assert pickle.loads(pickle.dumps(network)).score(events, True, threads=3).tolist() == exact.tolist()
+
+
+@pytest.mark.parametrize("together", [None, range(1, 3), range(4), range(3, 4)])
+@pytest.mark.parametrize("cache", [layers.CACHE_BYTES, 20_000])
+def test_a_memo_gives_the_same_scores_in_any_calls(together, cache, monkeypatch):
+    """Few ids, so that halves recur after many steps; three slices; and enough events for threads."""
+    monkeypatch.setattr(layers, "CACHE_BYTES", cache)
+    events, network = random_events(30_000, 4, 60, 7), random_predictor(5, 4, 60, 7, widths=(150,))
+    whole = Memo(network, False, together, threads=3)(events)
+    assert whole == pytest.approx(all_scores(network, events[:, :-1])[range(len(events)), events[:, -1]], abs=5e-5)
+    memo = Memo(network, False, together)
+    assert np.concatenate([memo(part) for part in np.split(events, [1, 9, 9, 700, 9000])]).tolist() == whole.tolist()
 
 
 def test_scores_have_moses_floor_and_huge_logits_do_not_overflow():
