@@ -57,7 +57,7 @@ def main(train, dev, sentences):
     numbers = np.arange(min(sentences, len(source)), dtype=np.int32)
     for name, settings in SETTINGS.items():
         with tempfile.TemporaryDirectory() as folder:
-            extract_rules(pairs, settings).save(Path(folder, "rules"))
+            extract_rules(pairs, Path(folder, "rules"), settings)
             weights = " ".join(map(str, START_WEIGHTS.values()))
             lines = f"TreeRules path=rules insertion=all\n__main__:Oracle\n[weight]\nTreeRules0= {weights}\nOracle0= 5"
             Path(folder, "ini").write_text(f"[feature]\n{lines}\n")

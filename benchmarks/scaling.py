@@ -22,7 +22,7 @@ from featurefn.trees.writers import Writer
 
 EXTRACT = (
     "import sys; from featurefn.trees import read_parallel; from featurefn.decoder.extraction import extract_rules; "
-    "extract_rules(read_parallel(*sys.argv[1:4])).save(sys.argv[4])"
+    "extract_rules(read_parallel(*sys.argv[1:4]), sys.argv[4], threads=1)"
 )
 
 

@@ -1,19 +1,20 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cython_ext.interning import Sequences
-
 _Ints = NDArray[np.int32]
 
 LONGEST_SOURCE: int
-LONGEST_TARGET: int
+LONGEST_SENTENCE: int
+STRICT: int
+INTACT: int
+
+def word_keys(words: _Ints) -> NDArray[np.int64]: ...
 
 class Extraction:
-    rules: Sequences
-    variants: Sequences
-    def __init__(self, chosen: NDArray[np.bool_] | None = None) -> None: ...
+    def __init__(self, chosen: _Ints | None = None) -> None: ...
     def add(
         self,
         source: object,
@@ -22,5 +23,5 @@ class Extraction:
         cell_offsets: _Ints,
         cells: _Ints,
     ) -> _Ints: ...
-    def counted(self) -> _Ints: ...
-    def variants_counted(self) -> _Ints: ...
+    def sightings(self) -> tuple[_Ints, NDArray[np.int64]]: ...
+    def variants(self) -> NDArray[Any]: ...

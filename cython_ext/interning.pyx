@@ -79,16 +79,3 @@ cdef class Sequences:
                 if self.size > seen:
                     new[seen - before], seen = i, self.size
         return numbers, fresh[:self.size - before]
-
-    def hashes(self):
-        """[n, 2]: 64 bits for each sequence, which must have two values or more, without its first."""
-        cdef int32_t index
-        cdef uint64_t[::1] out = empty(self.size, np.uint64)
-        for index in range(self.size):
-            out[index] = hash_row(self.get(index) + 1, self.length(index) - 1)
-        return np.asarray(out).view(int32).reshape(-1, 2)
-
-    def columns(self):
-        """Offsets, and all the sequences end to end."""
-        values = np.array(<int32_t[:count(&self.values)]>ints(&self.values)) if self.values.used else empty(0, int32)
-        return np.array(<int32_t[:self.size + 1]>ints(&self.starts)), values

@@ -15,6 +15,11 @@ Flags = NDArray[np.bool_]
 Array = NDArray[Any]
 
 
+def as_bytes(array: Array) -> memoryview:
+    """Of the array itself, if it is in one piece."""
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
 def offsets_of(lengths: ArrayLike) -> Ints:
     sizes = np.asarray(lengths, np.int32)
     offsets = np.zeros(len(sizes) + 1, np.int32)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import mmap
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,13 +13,15 @@ from typing import Any
 import numpy as np
 from xopen import xopen
 
-from featurefn.arrays import Array
+from featurefn.arrays import Array, as_bytes
 from featurefn.errors import InputError
 from featurefn.files import PathLike, reading, write_aside
+from featurefn.spill import Shards
 
 VERSION = 1
 
 _TYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1"}
+_NAMES = {np.dtype(dtype): name for name, dtype in _TYPES.items()}
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,25 @@ class ModelFile:
     arrays: dict[str, Array]
 
     def save(self, path: PathLike) -> None:
-        from safetensors.numpy import save
+        save_model(path, self.kind, self.settings, self.arrays)
 
-        header = json.dumps({"version": VERSION, "kind": self.kind, "settings": self.settings})
-        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        with write_aside(path) as file:
-            file.write(save(arrays, {"featurefn": header}))
+
+def save_model(path: PathLike, kind: str, settings: dict[str, Any], arrays: Mapping[str, Array | Shards]) -> None:
+    """Shards are saved end to end, as one array. The safetensors library would hold the whole file in memory."""
+    own = json.dumps({"version": VERSION, "kind": kind, "settings": settings})
+    entries: dict[str, Any] = {"__metadata__": {"featurefn": own}}
+    names, end = sorted(arrays, key=lambda name: (-arrays[name].dtype.itemsize, name)), 0  # so each is aligned
+    for name in names:
+        dtype, shape = arrays[name].dtype, arrays[name].shape
+        start, end = end, end + math.prod(shape) * dtype.itemsize
+        entries[name] = {"dtype": _NAMES[dtype], "shape": shape, "data_offsets": (start, end)}
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    with write_aside(path) as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        for array in map(arrays.__getitem__, names):
+            for part in array if isinstance(array, Shards) else [array]:
+                file.write(as_bytes(part))
 
 
 def is_model(start: bytes) -> bool:

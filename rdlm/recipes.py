@@ -12,8 +12,9 @@ from featurefn.errors import InputError
 from featurefn.lm import UnknownWords
 from featurefn.lm.framing import RESERVED
 from featurefn.network.design import Design, Pieces, TrainingData
-from featurefn.network.shards import Shards, random_parts
+from featurefn.network.shards import random_parts
 from featurefn.schedule import Run, Schedule, hold_out
+from featurefn.spill import Shards
 from featurefn.symbols import Vocabulary, escape
 from featurefn.trees import Sentences, Trees
 from featurefn.trees.columns import SentencesT
@@ -79,7 +80,8 @@ class Trainer:
             found = extract(part)
             stores = stores or [Shards(run.checkpoints and run.checkpoints.parent) for _ in found]
             for store, events in zip(stores, found, strict=True):
-                store.append(events.rows)
+                if len(events.rows):
+                    store.append(events.rows)
         return stores
 
     def train(
@@ -114,9 +116,8 @@ class Trainer:
         embeddings = network.arrays["embeddings"].copy()
         for null, slots in (nulls or {s: [i] for i, s in enumerate(null_symbols(network.slots))}).items():
             counts = np.sum([np.bincount(rows[:, slots].ravel(), minlength=len(embeddings)) for rows in events], 0)
-            embeddings[self.vocabulary[null]] = (counts / counts.sum()).astype(np.float32) @ network.arrays[
-                "embeddings"
-            ]
+            shares = (counts / counts.sum()).astype(np.float32)
+            embeddings[self.vocabulary[null]] = shares @ network.arrays["embeddings"]
         return SubModel(network.changed(embeddings=embeddings), self.vocabulary, predicted, self._spellings())
 
 

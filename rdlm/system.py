@@ -3,7 +3,6 @@
 import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from featurefn import insertion, team
@@ -14,7 +13,6 @@ from featurefn.errors import InputError
 from featurefn.files import PathLike, write_lines
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.network.design import Design
-from featurefn.parallel import map_ordered
 from featurefn.schedule import Run, resumable
 from featurefn.trees import ParallelTrees
 from rdlm.events import Context
@@ -63,9 +61,8 @@ def train_system(
     with resumable(config, recipe.run) as run, tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as aside:
         networks, dev_target = Recipe(None, recipe.epochs, recipe.design, run), dev.target if dev else None
         if not team.rank():
-            on_threads = nullcontext(partial(map_ordered, threads=run.threads))
-            with dask_map(recipe.dask) if recipe.dask else on_threads as mapper:
-                extract_rules(pairs, recipe.extraction, mapper).save(Path(aside, "rules"))
+            with dask_map(recipe.dask) if recipe.dask else nullcontext() as mapper:
+                extract_rules(pairs, Path(aside, "rules"), recipe.extraction, mapper, run.threads)
             train_kneser_ney(pairs.target).save(Path(aside, "ngram"))
         train_neural(pairs.target, dev_target, recipe=networks).save(Path(aside, "neural"))
         train(pairs.target, dev_target, recipe.context, networks).save(Path(aside, "rdlm"))

@@ -76,12 +76,14 @@ def cluster():
         yield cluster
 
 
-def test_rules_depend_on_neither_chunks_nor_workers(cluster, toy, monkeypatch):
+def test_rules_depend_on_neither_chunks_nor_buckets_nor_workers(cluster, toy, monkeypatch, tmp_path):
     pairs = read_parallel(*(toy / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")))
-    whole = extract_rules(pairs)
+    extract_rules(pairs, tmp_path / "whole", threads=1)
     monkeypatch.setattr(counting, "CHUNK", 70)
+    monkeypatch.setattr(counting, "BUCKET", 500)
     with dask_map(cluster.scheduler_address) as mapper:
-        np.testing.assert_equal(extract_rules(pairs, mapper=mapper).arrays, whole.arrays)
+        extract_rules(pairs, tmp_path / "parts", mapper=mapper, threads=3)
+    assert (tmp_path / "parts").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
 def test_scoring_on_workers_that_the_command_starts(cli, toy, monkeypatch):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cython_ext.shape import extents
-from featurefn.arrays import Ints, offsets_of
+from featurefn.arrays import Array, Ints, owners, ranks_within
 
 START, END, ROOT, WHOLE, CROSSING = range(5)
 """The columns of a cell. ROOT is its one word with a head outside it, or -1 if it has several. WHOLE marks a
@@ -14,33 +14,47 @@ complete subtree. CROSSING marks a span that the tree does not suggest."""
 LONGEST_RUN = 6  # of siblings. Longer runs grow from the head, first leftwards, which keeps cells linear in number
 
 
-def find_cells(tree_heads: Ints, short: int) -> Ints:
-    """A projective tree's cells, shortest first: each run of siblings, with or without their head between them,
-    and every span of up to `short` words."""
-    n, heads = len(tree_heads), tree_heads.tolist()
-    starts, ends = (column.tolist() for column in extents(offsets_of([n]), tree_heads))
-    rows: list[list[int]] = [[] for _ in range(n + 1)]  # each word with its dependents; last, the roots
-    for word, head in enumerate(heads):
-        rows[word].append(word)
-        rows[head].append(word)
-    cells: dict[tuple[int, int], tuple[int, ...]] = {}
-    for head, row in enumerate(rows):
-        own = row.index(head) if head < n else -1
-        edges = [*(word if word == head else starts[word] for word in row), ends[head] if head < n else n]
-        runs = [(i, j) for i in range(len(row)) for j in range(i + 1, min(i + LONGEST_RUN, len(row)) + 1)]
-        if len(row) > LONGEST_RUN:
-            runs += [(i, own + 1) for i in range(own)] + [(0, j) for j in range(max(own, 0) + 1, len(row) + 1)]
-        for i, j in runs:
-            root = head if i <= own < j else row[i] if j == i + 1 else -1
-            whole = root >= 0 and (starts[root], ends[root]) == (edges[i], edges[j])
-            cells[edges[i], edges[j]] = root, whole, 0
-    for start in range(n):
-        for end in range(start + 2, min(start + short, n) + 1):
-            if (start, end) not in cells:
-                roots = [word for word in range(start, end) if not start <= heads[word] < end]
-                cells[start, end] = roots[0] if len(roots) == 1 else -1, 0, 1
-    order = sorted(cells, key=lambda span: (span[1] - span[0], span[0]))
-    return np.array([(*span, *cells[span]) for span in order], np.int32).reshape(-1, 5)
+def _runs(trees: Ints, firsts: Ints, heads: Ints, starts: Ints, ends: Ints) -> Array:
+    """The cells that the trees suggest, some twice. Spans and roots count within the batch."""
+    words, n = np.arange(len(heads)), len(heads)
+    # A word is in its own row, for itself, and in that of its head, for its subtree. A tree's roots are a row too.
+    row = np.concatenate([words, np.where(heads < 0, n + trees, heads + firsts)])
+    order = np.lexsort((np.tile(words, 2), row))
+    row, word, is_head, members = row[order], order % n, order < n, np.arange(2 * n)
+    first = members - ranks_within(row)
+    own = np.append(np.flatnonzero(is_head), 0)[row.clip(max=n)]
+    lefts, rights = members[:, None].repeat(LONGEST_RUN, 1), members[:, None] + np.arange(LONGEST_RUN)
+    is_run = np.append(row, [-1] * LONGEST_RUN)[rights] == row[:, None]
+    is_before = (row < n) & (members < own)
+    i = np.concatenate([lefts[is_run], np.where(is_before, members, first)])
+    j = np.concatenate([rights[is_run], np.where(is_before, own, members)])
+    root = np.where((row[i] < n) & (i <= own[i]) & (own[i] <= j), row[i], np.where(i == j, word[i], -1))
+    start, end = np.where(is_head, word, starts[word])[i], np.where(is_head, word + 1, ends[word])[j]
+    whole = (root >= 0) & (starts[root] == start) & (ends[root] == end)
+    return np.column_stack([start, end, root, whole, np.zeros_like(root)])
+
+
+def _spans(firsts: Ints, heads: Ints, length: int) -> Array:
+    """Every span of this length within a tree, likewise."""
+    start = np.flatnonzero(firsts[length - 1 :] == firsts[: max(len(firsts) - length + 1, 0)])
+    places = heads[start[:, None] + np.arange(length)] - (start - firsts[start])[:, None]
+    is_root = (places < 0) | (places >= length)
+    root = np.where(is_root.sum(axis=1) == 1, start + is_root.argmax(axis=1), -1)
+    return np.column_stack([start, start + length, root, np.zeros_like(root), np.ones_like(root)])
+
+
+def find_cells(offsets: Ints, heads: Ints, short: int) -> tuple[Ints, Ints]:
+    """The cells of projective trees: each run of siblings, with or without their head between them, and every span
+    of up to `short` words. Offsets cut them into trees, and within one they come by start, then by end."""
+    trees = owners(offsets)
+    firsts = offsets[trees]
+    runs = _runs(trees, firsts, heads, *(column + firsts for column in extents(offsets, heads)))
+    cells = np.vstack([runs, *(_spans(firsts, heads, length) for length in range(2, short + 1))])
+    cells = cells[np.unique(cells[:, START] << 32 | cells[:, END], return_index=True)[1]].astype(np.int32)
+    cuts = cells[:, START].searchsorted(offsets).astype(np.int32)
+    cells[:, : ROOT + 1] -= firsts[cells[:, START], None]
+    cells[:, ROOT] = cells[:, ROOT].clip(-1)
+    return cuts, cells
 
 
 LEFT_HEAD, RIGHT_HEAD, SIBLINGS = range(3)

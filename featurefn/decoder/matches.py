@@ -37,7 +37,7 @@ class Sides:
 @dataclass(frozen=True)
 class Matches:
     source: Trees  # the one sentence, projective
-    cells: Ints
+    cells: Ints  # shortest first
     found: Array  # of type MATCH, sorted by cell; `node` is the group of its target sides
     sides: Sides
 
@@ -71,7 +71,8 @@ def _sides(table: RuleTable, nodes: Ints, unknown: Ints, invert: bool) -> Sides:
 def find_matches(table: RuleTable, source: Trees, passed: Ints, settings: SearchSettings) -> Matches:
     """`passed` has the target symbol that each source word becomes if no rule translates it."""
     heads = source.heads.tolist()
-    cells = find_cells(source.heads, table.short_spans)
+    cells = find_cells(source.offsets, source.heads, table.short_spans)[1]
+    cells = cells[np.argsort(cells[:, END] - cells[:, START], kind="stable")]
     words = source.symbols.map(table.source_symbols.lookup)[source.words]
     matched = Matcher().find(table.trie, words, source.heads, cells, settings.floats)
     nodes, matched["node"] = np.unique(matched["node"], return_inverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from featurefn.arrays import Array, Ints, look_up
 from featurefn.files import PathLike
-from featurefn.modelfile import ModelFile, open_model, unpack_strings
+from featurefn.modelfile import open_model, unpack_strings
 from featurefn.symbols import Symbols, Vocabulary
 from featurefn.trees import Trees, parse_brackets
 
@@ -54,9 +54,6 @@ class RuleTable:
         self.no_trees = parse_brackets("", self.symbols)
         self.symbols.add("sent")
         self.short_spans: int = settings["short_spans"]
-
-    def save(self, path: PathLike) -> None:
-        ModelFile(self.kind, self.settings, self.arrays).save(path)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

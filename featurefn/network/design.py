@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from featurefn.arrays import Ints
-from featurefn.network.shards import Shards
+from featurefn.spill import Shards
 
 
 @dataclass(frozen=True)

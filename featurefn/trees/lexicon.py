@@ -1,5 +1,7 @@
 """Word translation probabilities, from the links of a corpus."""
 
+from functools import cached_property
+
 import numpy as np
 
 from featurefn.arrays import Array, Doubles, Flags, Ints, look_up, offsets_of
@@ -29,6 +31,12 @@ class Lexicon:
         """p(target | source) and p(source | target). A pair never seen counts as a tenth."""
         counts = look_up(self._keys, self._counts, source.astype(np.int64) << 32 | target, 0.1)
         return counts / self._totals[0][source].clip(1), counts / self._totals[1][target].clip(1)
+
+    @cached_property
+    def unlinked(self) -> tuple[Doubles, Doubles]:
+        """p(target | no link) for each target word, and likewise for each source word."""
+        source, target = (np.arange(len(totals)) for totals in self._totals)
+        return self.probabilities(0 * target, target)[0], self.probabilities(source, 0 * source)[1]
 
     def firm_links(self) -> Links:
         """The links without the soft ones."""

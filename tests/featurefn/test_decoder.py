@@ -14,7 +14,7 @@ from featurefn.decoder import Decoder
 from featurefn.decoder.cells import find_cells
 from featurefn.decoder.derivations import translations_of
 from featurefn.decoder.extraction import ExtractionSettings, extract_rules
-from featurefn.decoder.table import STORED_SCORES
+from featurefn.decoder.table import STORED_SCORES, RuleTable
 from featurefn.features import Translations
 from featurefn.trees import Links, parse_brackets, read_parallel, read_trees, to_brackets
 from tests import oracles
@@ -55,10 +55,11 @@ def everything(system, toy):
     return system.parent / "everything.ini"
 
 
-def rules_of(write, source, target, links, **settings):
+def rules_of(write, source, target, links):
     """Each extracted rule, as `source -> target`, with its scores."""
     pairs = read_parallel(write("source", source), write("target", target), write("links", links))
-    table = extract_rules(pairs, ExtractionSettings(short_spans=0, soft_links=False, least_count=1, **settings))
+    extract_rules(pairs, path := write("rules", ""), ExtractionSettings(short_spans=0, soft_links=False, least_count=1))
+    table = RuleTable.load(path)
     branches, symbols, offsets = table.trie
     arrays, paths, rules = table.arrays, {0: []}, {}
     for node in range(len(symbols)):
@@ -99,7 +100,8 @@ def test_cells_grow_linearly_and_every_one_can_be_built():
         [-1] + [0] * 199,
         *(oracles.lifted(oracles.random_heads(rng, 25)) for _ in range(30)),
     ):
-        spans = {(start, end) for start, end, *_ in find_cells(np.array(heads, np.int32), 0).tolist()}
+        cells = find_cells(np.array([0, len(heads)], np.int32), np.array(heads, np.int32), 0)[1]
+        spans = {(start, end) for start, end, *_ in cells.tolist()}
         assert (0, len(heads)) in spans and len(spans) < 15 * len(heads)
         assert all(b - a == 1 or any((a, m) in spans and (m, b) in spans for m in range(a, b)) for a, b in spans)
 

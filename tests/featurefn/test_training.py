@@ -7,8 +7,8 @@ import torch
 
 from featurefn import InputError
 from featurefn.network.design import Design, Pieces, TrainingData
-from featurefn.network.shards import Shards
 from featurefn.schedule import Run, Schedule, resumable
+from featurefn.spill import Shards
 from featurefn.training import loop, predictor
 from featurefn.training.predictor import PredictorTask, RivalMass, inclusion_probabilities, train_predictor
 
