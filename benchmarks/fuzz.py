@@ -1,7 +1,9 @@
 """Feeds damaged files to every reader, and what they accept to the kernels. Meant for a build with
 AddressSanitizer; docs/architecture.md has the command. tests/cython_ext runs a few seeded rounds of it."""
 
+import json
 import logging
+import lzma
 import random
 import re
 import tempfile
@@ -16,9 +18,19 @@ import tuning
 from featurefn import InputError, insertion
 from featurefn.config import read_config
 from featurefn.decoder import Decoder
+from featurefn.decoder.output import nbest_lines
 from featurefn.lm.arpa import read_arpa
 from featurefn.nbest import stream_nbest
-from featurefn.trees import ParallelTrees, parse_brackets, read_links, read_trees, to_brackets, to_conllu, to_xml
+from featurefn.trees import (
+    ParallelTrees,
+    parse_brackets,
+    read_links,
+    read_parallel,
+    read_trees,
+    to_brackets,
+    to_conllu,
+    to_xml,
+)
 from rdlm.nplm import read_nplm
 
 TREE = "[sent [root [sb [d [D the]] [N owls]] [V hoot] [mo [R a]]]]"
@@ -99,16 +111,52 @@ def damage(text, rng):
     return "".join(parts)
 
 
-def is_refused(read, text, path):
+def models():
+    """For each kind of model file, a sound one and what to do with one."""
+    pairs = read_parallel(SYSTEM / "src.trees", SYSTEM / "tgt.trees", SYSTEM / "links").take([0, 1])
+
+    def score(path):
+        for normalized in True, False:
+            assert np.isfinite(rdlm.load_model(path).score(pairs.target, normalized=normalized, spread=True)).all()
+
+    def insert(path):
+        model = insertion.InsertionModel.load(path)
+        insertion.evaluate(model, pairs)
+        model.guess_links(pairs.source, pairs.target)
+
+    def decode(path):
+        path.with_suffix(".ini").write_text(f"[feature]\nTreeRules path={path.name} insertion=all beam=3\n")
+        decoder = Decoder(path.with_suffix(".ini"))
+        return [[*nbest_lines(0, decoded, decoder.model)] for decoded in decoder.decode(pairs.source, 3, threads=1)]
+
+    uses = dict.fromkeys(["rdlm", "neural", "ngram"], score) | {"insertion": insert, "rules": decode}
+    return {name: (lzma.decompress((SYSTEM / name).read_bytes()), use) for name, use in uses.items()}
+
+
+def damage_bytes(data, rng):
+    """Changes a digit of the header, or overwrites some bytes of one array."""
+    data, start = bytearray(data), 8 + int.from_bytes(data[:8], "little")
+    if rng.random() < 0.2:
+        data[rng.choice([digit.start() for digit in re.finditer(rb"\d", data[:start])])] = rng.choice(b"0123456789-.")
+        return data
+    first, end = rng.choice([e["data_offsets"] for e in json.loads(data[8:start]).values() if "data_offsets" in e])
+    size = min(rng.choice([1, 1, 4, 64, 4096]), end - first)
+    for _ in range(rng.choice([1, 30])):
+        at = start + rng.randint(first, end - size)
+        data[at : at + size] = rng.choice([rng.randbytes(size), bytes(size), b"\xff" * size, b"\x02" * size])
+    return data
+
+
+def is_refused(read, content, path):
     """Any other error than InputError is a finding."""
     path.unlink(missing_ok=True)  # overwriting would wait for the disk
-    path.write_text(text, "utf-8")
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
     try:
         read(path)
     except InputError:
         return True
     except Exception as error:
-        error.add_note(f"while reading {text!r}")
+        error.add_note(f"while reading {content!r}" if isinstance(content, str) else f"in {read.__name__}")
         raise
     return False
 
@@ -118,11 +166,12 @@ def is_refused(read, text, path):
 @click.option("--seed", default=1)
 def main(seconds, seed):
     logging.disable()
-    rng, cases, counts = random.Random(seed), readers(), np.zeros(2, int)
+    rng, counts = random.Random(seed), np.zeros(2, int)
+    cases = [(damage, *case) for case in readers().values()] + [(damage_bytes, *case) for case in models().values()]
     with tempfile.TemporaryDirectory() as folder:
         while time.process_time() < seconds:
-            for text, read in cases.values():
-                counts[int(is_refused(read, damage(text, rng), Path(folder, "damaged")))] += 1
+            for spoil, content, read in cases:
+                counts[int(is_refused(read, spoil(content, rng), Path(folder, "damaged")))] += 1
     print(f"{counts[0]:,} files read and {counts[1]:,} refused")
 
 

@@ -62,7 +62,7 @@ class Inputs:
         return self._written(f"lists{deeper}", lines)
 
 
-def jobs(inputs, model, inserter, train, treebank, lists, config):
+def jobs(inputs, model, inserter, train, treebank, lists, config, system):
     """Each job's name, and a function that makes its inputs and gives its command."""
     trees, out = cache(inputs.trees), inputs.folder / "out"
     nbest, source, reference = (
@@ -77,6 +77,8 @@ def jobs(inputs, model, inserter, train, treebank, lists, config):
 
     one, score = ("--threads", 1), ("rdlm", "score", model, "--unnormalized", "--threads", 1, "-o", out)
     evaluate = partial(job, "evaluate", "--reference", partial(trees, treebank), partial(trees, treebank, renamed=True))
+    briefly = "--epochs", 0.02, *one, "-o", out
+    nplm = "--head", inputs.folder / "head", "--label", inputs.folder / "label"
     pairs = *(partial(trees, path) for path in train[:2]), partial(inputs.lines, train[2])
     return {
         "`rdlm score --unnormalized`, train": job(*score, partial(trees, train[1])),
@@ -120,7 +122,13 @@ def jobs(inputs, model, inserter, train, treebank, lists, config):
         "`lm kneser-ney --binary`, train": job("lm", "kneser-ney", "--binary", grown[1], "-o", inputs.folder / "ngram"),
         "... `lm export` to ARPA": job("lm", "export", inputs.folder / "ngram", "-o", inputs.folder / "arpa"),
         "... `lm import`": job("lm", "import", inputs.folder / "arpa", "-o", out),
-        "`rdlm train --epochs 0.02`, train": job("rdlm", "train", grown[1], "--epochs", 0.02, *one, "-o", out),
+        "`rdlm train --epochs 0.02`, train": job("rdlm", "train", grown[1], *briefly),
+        "... `rdlm export` of that model": job("rdlm", "export", out, *nplm),
+        "... `rdlm import`": job("rdlm", "import", *nplm, "--left", 3, "--right", 0, "--up", 2, "-o", out),
+        "`lm neural --epochs 0.02`, train": job("lm", "neural", grown[1], *briefly),
+        "`insertion train --epochs 0.02`, train": job("insertion", "train", "--train", *grown, pairs[2], *briefly),
+        "`align`, the treebank with itself": job("align", *[partial(trees, treebank, renamed=True)] * 2, "-o", out),
+        "`decode`, the list's source": job("decode", "-f", system, source, *one, "-o", out),
         "rule extraction, train": lambda: [sys.executable, "-c", EXTRACT, grown[0](), grown[1](), pairs[2](), out],
     }
 
@@ -139,6 +147,7 @@ def single_trees(model, path):
 @click.option("--treebank", required=True, metavar="TREES", help="Of another domain.")
 @click.option("--lists", nargs=3, required=True, metavar="NBEST SRC REF")
 @click.option("-f", "--config", required=True, help="For the list, with both features.")
+@click.option("--system", required=True, metavar="INI", help="To decode with.")
 @click.option("--copies", multiple=True, default=[0, 1, 10])
 @click.option("--only", multiple=True, default=[""], help="Time the jobs whose names hold this.")
 def main(copies, only, **files):

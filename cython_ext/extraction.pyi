@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 _Ints = NDArray[np.int32]
 
 LONGEST_SOURCE: int
+LONGEST_TARGET: int
 LONGEST_SENTENCE: int
 STRICT: int
 INTACT: int

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cython_ext.rows import distinct
+from featurefn.errors import InputError
 
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float32]
@@ -42,6 +43,8 @@ def take_ragged(offsets: Ints, items: ArrayLike) -> tuple[Ints, Ints]:
 
 
 def join_offsets(parts: Sequence[Ints]) -> Ints:
+    if sum(int(offsets[-1]) for offsets in parts) >> 31:
+        raise InputError("this input has over 2^31 words; use a part of it")
     return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
 
 
@@ -63,6 +66,14 @@ def ranks_within(groups: Array) -> Array:
     """Each element's index within its run of equal values."""
     index = np.arange(len(groups))
     return index - np.maximum.accumulate(np.where(np.diff(groups, prepend=groups[:1] - 1), index, 0))
+
+
+def commonest(keys: Array, values: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """The distinct keys in order, and the index of an occurrence of each one's commonest value, the least on ties."""
+    kinds, places = np.unique(keys, return_inverse=True)
+    _, first, pairs = np.unique(places.astype(np.int64) << 32 | values, return_index=True, return_inverse=True)
+    order = np.lexsort((-np.bincount(pairs, weights), places[first]))
+    return kinds, first[order[ranks_within(places[first][order]) == 0]]
 
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:

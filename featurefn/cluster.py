@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Generic, Protocol
 
 from featurefn.errors import InputError
@@ -57,12 +57,19 @@ class Loaded(Generic[Result]):
     load: Callable[[], Result] = field(compare=False)
     key: uuid.UUID = field(default_factory=uuid.uuid4)
 
-    @property
+    @cached_property
     def value(self) -> Result:
-        result: Result = _load(self)
-        return result
+        return self.load()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.load, self.key)
 
 
 @lru_cache(1)
-def _load(loaded: Loaded[Any]) -> Any:
-    return loaded.load()
+def _latest(loaded: Loaded[Any]) -> Loaded[Any]:
+    """The worker's earlier copy of an equal one, which has its value."""
+    return loaded
+
+
+def _received(load: Callable[[], Any], key: uuid.UUID) -> Loaded[Any]:
+    return _latest(Loaded(load, key))

@@ -71,13 +71,24 @@ def _content(path: PathLike) -> bytes | mmap.mmap:
 
 
 @contextmanager
+def named_as_damage(path: PathLike) -> Iterator[None]:
+    """For a block that uses a file's parts, some of which may be missing or misshapen."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, ValueError, TypeError, IndexError, AttributeError, OverflowError) as error:
+        raise InputError(f"this model is damaged or cut short ({error}); copy it again", path) from None
+
+
+@contextmanager
 def open_model(path: PathLike, *kinds: str) -> Iterator[ModelFile]:
-    """A model file of one of these kinds. Within the block, missing or misshapen parts are named as damage."""
+    """A model file of one of these kinds. Errors within the block are `named_as_damage`."""
     content = _content(path)
     start = 8 + int.from_bytes(content[:8], "little")
     if not is_model(content[:64]):
         raise InputError("this is not a featurefn model; train one, or import Moses's files", path)
-    try:
+    with named_as_damage(path):
         entries = json.loads(content[8:start])
         header = json.loads(entries.pop("__metadata__")["featurefn"])
         if header["version"] > VERSION:
@@ -94,10 +105,6 @@ def open_model(path: PathLike, *kinds: str) -> Iterator[ModelFile]:
             for name, entry in entries.items()
         }
         yield ModelFile(header["kind"], header["settings"], arrays)
-    except InputError:
-        raise
-    except (KeyError, ValueError, TypeError, IndexError) as error:
-        raise InputError(f"this model is damaged or cut short ({error}); copy it again", path) from None
 
 
 def pack_strings(strings: Sequence[str]) -> Array:

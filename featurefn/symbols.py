@@ -1,16 +1,14 @@
 """Numbering strings."""
 
-import html
-import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from featurefn.arrays import Array, Ints
+from featurefn.escaping import unescape
 
 _ADDING = threading.Lock()
 
@@ -79,24 +77,3 @@ def by_frequency(symbols: Symbols, column: Ints, at_least: int = 1) -> list[str]
     ids, first, counts = np.unique(column, return_index=True, return_counts=True)
     order = np.lexsort((first, -counts))
     return [symbols[index] for index in ids[order[counts[order] >= at_least]].tolist() if index]
-
-
-_ENTITY = re.compile(r"&(amp|lt|gt|apos|quot|#91|#93|#124|#32);")
-_RESERVED = re.compile(r"""[&|<>'"\[\] ]""")
-
-
-@cache
-def _moses_escape() -> Callable[[str], str]:
-    from sacremoses import MosesTokenizer  # takes as long to import as 10,000 trees take to score
-
-    method: Callable[[str], str] = MosesTokenizer().escape_xml
-    return method
-
-
-def escape(word: str) -> str:
-    """The word as Moses's formats spell it. Moses has no escape for a space inside a word; ours is &#32;."""
-    return _moses_escape()(word).replace(" ", "&#32;") if _RESERVED.search(word) else word
-
-
-def unescape(word: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), word) if "&" in word else word

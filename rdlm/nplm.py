@@ -10,9 +10,10 @@ import numpy as np
 
 from featurefn.arrays import Array, Floats
 from featurefn.errors import InputError
+from featurefn.escaping import escape, unescape
 from featurefn.files import PathLike, TextFile
 from featurefn.network import ACTIVATIONS, Predictor
-from featurefn.symbols import Vocabulary, escape, unescape
+from featurefn.symbols import Vocabulary
 from rdlm.neural import SubModel
 from rdlm.vocabulary import MARKER
 

@@ -5,7 +5,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from featurefn.arrays import Ints, offsets_of
+from featurefn.arrays import Ints, commonest, offsets_of
 from featurefn.network.design import Pieces
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
@@ -15,11 +15,11 @@ Piece = tuple[str, str]
 
 
 def _commonest(text: Sentences, entries: Ints, column: str) -> dict[int, str]:
-    """Each entry's commonest value in a column of the trees; none if there is no such column."""
+    """Each entry's commonest value in a column of the trees, the latest on ties; none if there is no such column."""
     if (values := getattr(text, column, None)) is None:
         return {}
-    pairs, counts = np.unique(entries.astype(np.int64) << 32 | values, return_counts=True)
-    return {pair >> 32: text.symbols[pair & 0xFFFFFFFF] for pair in pairs[np.argsort(counts, kind="stable")].tolist()}
+    kinds, words = commonest(entries, len(text.symbols) - values)
+    return dict(zip(kinds.tolist(), map(text.symbols.__getitem__, values[words].tolist()), strict=True))
 
 
 def _spelling_pieces(word: str, words: Set[str]) -> list[Piece]:

@@ -9,13 +9,14 @@ import numpy as np
 
 from featurefn.arrays import Flags, Ints
 from featurefn.errors import InputError
+from featurefn.escaping import escape
 from featurefn.lm import UnknownWords
 from featurefn.lm.framing import RESERVED
 from featurefn.network.design import Design, Pieces, TrainingData
 from featurefn.network.shards import random_parts
 from featurefn.schedule import Run, Schedule, hold_out
 from featurefn.spill import Shards
-from featurefn.symbols import Vocabulary, escape
+from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
 from featurefn.trees.columns import SentencesT
 from rdlm.dependency import DLM, ShenLM, shen_events

@@ -1,6 +1,5 @@
 """`featurefn tune` and `featurefn evaluate`"""
 
-import pkgutil
 from dataclasses import asdict
 from typing import Any
 
@@ -8,8 +7,10 @@ import click
 
 import tuning
 from featurefn import options
+from featurefn.errors import InputError
 from featurefn.files import check_output
 from featurefn.formats import FORMATS
+from featurefn.plugins import load_plugin
 from tuning.plots import check_plot, plot_tuning
 from tuning.rounds import ROUNDS
 from tuning.significance import SAMPLES
@@ -24,9 +25,9 @@ count: dict[str, Any] = {"type": options.POSITIVE, "metavar": "N"}
 
 def _function(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
     try:
-        return name and pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise click.BadParameter(f"{error}; put its module on PYTHONPATH.") from None
+        return name and load_plugin(name)
+    except InputError as error:
+        raise click.BadParameter(f"{error}.") from None
 
 
 @click.command()

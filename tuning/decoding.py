@@ -7,20 +7,18 @@ from typing import Any
 import numpy as np
 
 from featurefn.arrays import offsets_of
-from featurefn.config import read_config
 from featurefn.decoder import Decoder
-from featurefn.features.registry import files_of
 from featurefn.features.sparse import Sparse
-from featurefn.files import PathLike, as_paths, check_output
+from featurefn.files import PathLike
 from featurefn.progress import progress
 from featurefn.symbols import Symbols
 from featurefn.text import Parser
 from featurefn.trees import read_trees
-from tuning.metrics import Metric, parse_metric
+from tuning.job import Job, moved_paths
+from tuning.metrics import Metric
 from tuning.mira import Candidates, MiraSettings
 from tuning.references import References
 from tuning.rounds import ROUNDS, Callback, Decoding, History, run_key, run_rounds
-from tuning.tuner import moved_paths
 
 NBEST = 100
 
@@ -47,29 +45,25 @@ def tune_decoder(
     `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
     by returning true. An interrupted run resumes after its last whole round. `fork` is as for `Decoder.decode`.
     """
-    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
-    check_output(output, [config, *files_of(given), source, *as_paths(reference)])
-    moved, decoder, trees = moved_paths(given, output), Decoder(given, **search or {}), read_trees(source, format)
-    references = References.read(reference, reference_format, objective.needs_trees, decoder.table.symbols, parser)
+    job = Job.checked(config, output, metric, settings, reference, source)
+    moved, decoder, trees = (
+        moved_paths(job.config, output),
+        Decoder(job.config, **search or {}),
+        read_trees(source, format),
+    )
+    references = References.read(reference, reference_format, job.metric.needs_trees, decoder.table.symbols, parser)
     references.check_count(source, len(trees))
     decoder.warn_if_foreign(trees)
-    decoder.model.tuneable(Symbols(), settings.freeze)  # refuses a misspelt name before decoding
+    decoder.model.tuneable(Symbols(), job.settings.freeze)  # refuses a misspelt name before decoding
 
     def decode(history: History) -> Decoding:
         decoder.weights, parts = decoder.model.given | history.weights[-1], []
         for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads, fork), "decoding", len(trees))):
             batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
-            sparse, statistics = Sparse.of(decoded.sparse, history.names), objective.statistics(batch, references)
+            sparse, statistics = Sparse.of(decoded.sparse, history.names), job.metric.statistics(batch, references)
             parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))
         return Decoding(Candidates.join(parts), decoder.model, ranked=True)
 
-    described = (
-        objective.name,
-        objective.settings,
-        settings,
-        decoder.settings,
-        list(trees.tokens()),
-        trees.heads.tolist(),
-    )
-    key = run_key(given, references, *described)
-    return run_rounds(decode, given, output, moved, key, objective, rounds, settings, callback)
+    described = job.metric.name, job.metric.settings, job.settings, decoder.settings
+    key = run_key(job.config, references, *described, list(trees.tokens()), trees.heads.tolist())
+    return run_rounds(decode, job, moved, key, rounds, callback)

@@ -9,20 +9,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from featurefn.config import Config, FeatureLine, read_config
+from featurefn.config import Config, FeatureLine
 from featurefn.errors import InputError
 from featurefn.features.moses import MOSES_FEATURES
-from featurefn.features.registry import files_of
-from featurefn.files import PathLike, as_paths, check_output
+from featurefn.files import PathLike
 from featurefn.modelfile import first_bytes, is_model
 from featurefn.nbest import ListModel
 from featurefn.text import Parser
 from featurefn.trees import read_trees
-from tuning.metrics import Metric, parse_metric
+from tuning.job import Job, moved_paths
+from tuning.metrics import Metric
 from tuning.mira import MiraSettings
 from tuning.references import References
 from tuning.rounds import ROUNDS, Callback, Decoding, History, Weights, run_key, run_rounds
-from tuning.tuner import moved_paths, read_candidates
+from tuning.tuner import read_candidates
 
 
 @dataclass(frozen=True)
@@ -101,29 +101,31 @@ def tune_external(
 
     Features that its lists lack are computed and tuned too, as in `tune`.
     """
-    objective, given, settings = parse_metric(metric), read_config(config), settings or MiraSettings()
-    check_output(output, [config, *files_of(given), source, *as_paths(reference)])
+    job = Job.checked(config, output, metric, settings, reference, source)
     run = Command(decoder) if isinstance(decoder, str) else decoder
-    references = References.read(reference, reference_format, objective.needs_trees, parser=parser)
+    references = References.read(reference, reference_format, job.metric.needs_trees, parser=parser)
     sources = None if source is None else read_trees(source, format)
-    moses = [name for name, line in given.features.items() if not _is_ours(line)]
-    moved = moved_paths(given, output, moses)
+    moses = [name for name, line in job.config.features.items() if not _is_ours(line)]
+    moved = moved_paths(job.config, output, moses)
 
     def decode(history: History) -> Decoding:
         weights = history.weights[-1]
         with tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, name) for name in ("round.ini", "moses.ini", "nbest")]
-            texts = given.render(weights, moved_paths(given, files[0], moses)), _for_moses(given, weights)
+            texts = (
+                job.config.render(weights, moved_paths(job.config, files[0], moses)),
+                _for_moses(job.config, weights),
+            )
             for file, lines in zip(files, texts, strict=False):
                 file.write_text("\n".join([*lines, ""]), "utf-8")
             run(Round(len(history.weights), weights, *files))
             if not files[2].exists():
                 raise InputError("the decoder wrote no n-best list; have it write to {nbest}")
-            model = ListModel(given, files[2], threads, list_format, parser)
-            found, names = read_candidates(model, objective, references, sources)
+            model = ListModel(job.config, files[2], threads, list_format, parser)
+            found, names = read_candidates(model, job.metric, references, sources)
         sparse = found.sparse._replace(columns=history.names.add_all(names.strings)[found.sparse.columns])
         return Decoding(replace(found, sparse=sparse), model, ranked=not model.computed)
 
     name = decoder if isinstance(decoder, str) else getattr(decoder, "__qualname__", "")
-    key = run_key(given, references, objective.name, objective.settings, settings, name)
-    return run_rounds(decode, given, output, moved, key, objective, rounds, settings, callback)
+    key = run_key(job.config, references, job.metric.name, job.metric.settings, job.settings, name)
+    return run_rounds(decode, job, moved, key, rounds, callback)

@@ -1,7 +1,6 @@
 """One self-contained HTML page that compares translations."""
 
 from collections.abc import Sequence
-from importlib.metadata import entry_points
 from importlib.resources import files
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from featurefn.files import PathLike, write_lines
 from featurefn.lm import LanguageModel
+from featurefn.plugins import load_plugin
 from featurefn.trees import Trees
 from tuning.metrics import ChrF
 from tuning.references import References
@@ -19,7 +19,7 @@ DARKEST = 15  # nats
 
 def load_language_model(path: PathLike) -> LanguageModel:
     """Through an entry point, since most models are in a package that this one does not import."""
-    model: LanguageModel = entry_points(group="featurefn.loaders")["language_model"].load()(path)
+    model: LanguageModel = load_plugin("language_model", "featurefn.loaders")(path)
     return model
 
 

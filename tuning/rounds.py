@@ -16,12 +16,12 @@ from featurefn.config import Config
 from featurefn.features.model import LinearModel
 from featurefn.features.registry import files_of
 from featurefn.features.sparse import Sparse
-from featurefn.files import PathLike, write_lines
+from featurefn.files import write_lines
 from featurefn.modelfile import ModelFile, open_model
 from featurefn.schedule import Run, resumable
 from featurefn.symbols import Symbols
-from tuning.metrics import Metric
-from tuning.mira import Candidates, MiraSettings, mira
+from tuning.job import Job
+from tuning.mira import Candidates, mira
 from tuning.references import References
 
 log = logging.getLogger(__name__)
@@ -107,16 +107,14 @@ def run_key(config: Config, references: References, *settings: object) -> str:
 
 def run_rounds(
     decode: Callable[[History], Decoding],
-    config: Config,
-    output: PathLike,
+    job: Job,
     moved: Mapping[str, Mapping[str, str]],
     key: str,
-    metric: Metric,
     rounds: int,
-    settings: MiraSettings,
     callback: Callback | None,
 ) -> History:
     """Writes the configuration with the weights that decoded best. `decode` uses the history's last weights."""
+    config, output, metric, settings = job.config, job.output, job.metric, job.settings
     history = History([{name: list(line.values) for name, line in config.weights.items()}])
     with resumable(output, Run()) as run:
         checkpoint = run.checkpoints and run.checkpoints / "tuning.checkpoint"

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cython_ext.extraction import LONGEST_SENTENCE, LONGEST_SOURCE, word_keys
-from featurefn.arrays import Array, Ints, join_offsets, offsets_of, ranks_within
+from featurefn.arrays import Array, Ints, commonest, join_offsets, offsets_of
 from featurefn.cluster import Mapper
 from featurefn.decoder.counting import Counter, Rules
 from featurefn.decoder.rule_scores import score_rules
@@ -35,17 +35,9 @@ class ExtractionSettings:
     least_count: int = 2  # of sentences, for a rule that has something cut out
 
 
-def _commonest(keys: Array, values: Array, weights: Array | None = None) -> tuple[Array, Array]:
-    """The distinct keys in order, and the index of an occurrence of each one's commonest value."""
-    kinds, places = np.unique(keys, return_inverse=True)
-    _, first, pairs = np.unique(places.astype(np.int64) << 32 | values, return_index=True, return_inverse=True)
-    order = np.lexsort((-np.bincount(pairs, weights), places[first]))
-    return kinds, first[order[ranks_within(places[first][order]) == 0]]
-
-
 def _word_rules(lexicon: Lexicon, target: Trees) -> Rules:
     """For each linked word, a rule for its commonest link."""
-    words, links = _commonest(lexicon.source, lexicon.target)
+    words, links = commonest(lexicon.source, lexicon.target)
     rows, n = lexicon.target_rows[links], len(words)
     sources = np.column_stack([words, np.full((n, LONGEST_SOURCE - 1), -1)])
     symbols = np.column_stack([target.words[rows], target.tags[rows], target.labels[rows], np.tile([-1, 1], (n, 1))])
@@ -144,7 +136,7 @@ def extract_rules(
         sources.append(own_sources)
         for name, column in (own | {"offsets": own["offsets"] + start}).items():
             columns[name].append(column)
-    keys, examples = _commonest(counter.labels["key"], counter.labels["label"], counter.labels["count"])
+    keys, examples = commonest(counter.labels["key"], counter.labels["label"], counter.labels["count"])
     arrays = _trie(sources) | {"label_keys": keys, "label_values": counter.labels["label"][examples]}
     arrays |= {f"{side}_symbols": pack_strings(getattr(pairs, side).symbols.strings) for side in ("source", "target")}
     del counter, stretches

@@ -42,10 +42,9 @@ class Matches:
     sides: Sides
 
 
-def _sides(table: RuleTable, nodes: Ints, unknown: Ints, invert: bool) -> Sides:
+def _sides(table: RuleTable, nodes: Ints, slots: Ints, unknown: Ints, invert: bool) -> Sides:
     """The groups of the trie's nodes, then the three of joining, then one for each unknown word."""
-    cuts, rules = take_ragged(table.arrays["rule_offsets"], nodes)
-    offsets, rows = take_ragged(table.arrays["offsets"], rules)
+    cuts, trees, aligned, stored = table.sides(nodes, slots)
     tag, label = table.settings["unknown"]["tags"], table.settings["unknown"]["labels"]
     extra = {
         "words": [np.full(12, SLOT), unknown],
@@ -53,15 +52,13 @@ def _sides(table: RuleTable, nodes: Ints, unknown: Ints, invert: bool) -> Sides:
         "labels": [np.full(12 + len(unknown), label)],
         "heads": [_JOIN_HEADS.ravel(), np.full(len(unknown), -1)],
     }
-    columns = {
-        name: np.concatenate([table.arrays[name][rows], *extra[name]], dtype=np.int32) for name in TARGET_COLUMNS
-    }
-    offsets = join_offsets([offsets, offsets_of([2] * 6 + [1] * len(unknown))])
-    aligned = np.concatenate([table.arrays["aligned"][rows], _JOIN_LINKS, np.ones(len(unknown), np.uint8)])
+    columns = {name: np.concatenate([getattr(trees, name), *extra[name]], dtype=np.int32) for name in TARGET_COLUMNS}
+    offsets = join_offsets([trees.offsets, offsets_of([2] * 6 + [1] * len(unknown))])
+    aligned = np.concatenate([aligned, _JOIN_LINKS, np.ones(len(unknown), np.uint8)])
     groups = np.concatenate([owners(cuts), len(nodes) + np.append(np.arange(6) // 2, 3 + np.arange(len(unknown)))])
 
-    n, scores = len(rules), np.zeros((len(groups), len(COLUMN)))
-    scores[:n, : len(STORED_SCORES)] = table.arrays["scores"][rules]
+    n, scores = len(stored), np.zeros((len(groups), len(COLUMN)))
+    scores[:n, : len(STORED_SCORES)] = stored
     scores[n : n + 6 : 2, COLUMN["joined"]] = scores[n + 1 : n + 6 : 2, COLUMN["inverted"]] = 1
     scores[n + 6 :, [COLUMN["unknown"], COLUMN["words"], COLUMN["rules"]]] = 1
     sides = Sides(table.no_trees.rebuilt(offsets, rooted=False, **columns), aligned, scores, groups.astype(np.int32))
@@ -75,7 +72,8 @@ def find_matches(table: RuleTable, source: Trees, passed: Ints, settings: Search
     cells = cells[np.argsort(cells[:, END] - cells[:, START], kind="stable")]
     words = source.symbols.map(table.source_symbols.lookup)[source.words]
     matched = Matcher().find(table.trie, words, source.heads, cells, settings.floats)
-    nodes, matched["node"] = np.unique(matched["node"], return_inverse=True)
+    nodes, firsts, matched["node"] = np.unique(matched["node"], return_index=True, return_inverse=True)
+    slots = np.packbits(matched["symbols"][firsts] < 0, axis=1, bitorder="little")[:, 0].astype(np.int32)
 
     splits = find_splits(cells, heads)
     joins = np.zeros(len(splits), MATCH)
@@ -89,5 +87,5 @@ def find_matches(table: RuleTable, source: Trees, passed: Ints, settings: Search
     passes["symbols"][:, 0] = cells[unknown, START]
 
     found = np.concatenate([matched, joins, passes])
-    sides = _sides(table, nodes, passed[cells[unknown, START]], settings.insertion != "glue")
+    sides = _sides(table, nodes, slots, passed[cells[unknown, START]], settings.insertion != "glue")
     return Matches(source, cells, found[np.argsort(found["cell"], kind="stable")], sides)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from featurefn.decoder.search import Decoded
+from featurefn.escaping import escape
 from featurefn.features.model import LinearModel
 from featurefn.features.sparse import spell_sparse
-from featurefn.symbols import escape
 from featurefn.trees import to_brackets
 
 
@@ -13,9 +13,7 @@ def nbest_lines(number: int, decoded: Decoded, model: LinearModel) -> Iterator[s
     """Lines of a Moses n-best list, with alignments and trees."""
     batch = decoded.translations
     assert batch.trees is not None and batch.links is not None
-    template = " ".join(
-        f"{name.replace('%', '%%')}={' %.7g' * len(own)}" for name, own in model.columns.items() if len(own)
-    )
+    template = model.template(model.columns).lstrip()
     links = [f"{source}-{target}" for source, target in zip(batch.links.source, batch.links.target, strict=True)]
     for row, (tokens, tree) in enumerate(zip(batch.text.tokens(), to_brackets(batch.trees), strict=True)):
         scores = template % tuple(decoded.dense[row]) + spell_sparse(decoded.sparse[row])

@@ -106,6 +106,11 @@ class LinearModel:
                 named[name] = [weight]
         return named
 
+    def template(self, names: Iterable[str]) -> str:
+        """For the % operator: these features' dense scores as a list has them, each after a space."""
+        widths = {name.replace("%", "%%"): len(self.columns[name]) for name in names}
+        return "".join(f" {name}={' %.7g' * width}" for name, width in widths.items() if width)
+
     def compute(self, name: str, batch: Translations) -> Doubles:
         """One feature's dense scores, checked."""
         feature = self.computed[name]

@@ -1,24 +1,21 @@
 """From a configuration's feature line to a feature. Built-in features are found as plug-ins are."""
 
 import inspect
-import pkgutil
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
 
 from featurefn.config import Config, FeatureLine, parse_boolean
 from featurefn.errors import InputError
 from featurefn.features.protocol import Feature
+from featurefn.plugins import installed, load_plugin
 
 GROUP = "featurefn.features"
 
 
-@cache
 def available_features() -> dict[str, str]:
     """Each installed feature type, and its `module:Class`."""
-    return {entry.name: entry.value for entry in entry_points(group=GROUP)}
+    return installed(GROUP)
 
 
 def is_available(type: str) -> bool:
@@ -29,9 +26,9 @@ def feature_class(line: FeatureLine) -> type[Feature]:
     if not is_available(line.type):
         raise line.error(f"unknown feature {line.type!r}; available: {', '.join(sorted(available_features()))}")
     try:
-        found = pkgutil.resolve_name(available_features().get(line.type, line.type))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise line.error(f"cannot load {line.type} ({error}); install its module or put it on PYTHONPATH") from None
+        found = load_plugin(line.type, GROUP)
+    except InputError as error:
+        raise line.error(str(error)) from None
     if not (isinstance(found, type) and issubclass(found, Feature)):
         raise line.error(f"{line.type} is not a feature; derive it from featurefn.features.Feature")
     return found

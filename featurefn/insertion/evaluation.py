@@ -7,9 +7,12 @@ import numpy as np
 
 from cython_ext.shape import extents
 from featurefn.arrays import Array, Ints, argmax_ragged, owners
-from featurefn.insertion.examples import Examples, examples_of
+from featurefn.errors import InputError
+from featurefn.insertion.examples import NO_EXAMPLES, Examples, examples_of, extract_examples
 from featurefn.insertion.model import InsertionModel
 from featurefn.trees import ParallelTrees, Trees
+
+_BATCH = 20_000  # pairs
 
 
 def _nearest(examples: Examples, wanted: Array) -> Array:
@@ -26,14 +29,15 @@ def ranks(model: InsertionModel, examples: Examples, threads: int | None = None)
     return np.bincount(example, ahead), scores[examples.answers]
 
 
-def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = None) -> dict[str, Any]:
-    """`examples`, `candidates` (positions per example), `loss` (nats per example), `accuracy` and `top2`; the
-    accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
-    `relations`, the same for each source relation, commonest first."""
-    model.warn_if_foreign(pairs.source, pairs.target, "the model")
-    examples = examples_of(pairs)
+def _outcomes(model: InsertionModel, pairs: ParallelTrees, threads: int | None) -> dict[str, Array]:
+    examples = extract_examples(pairs.source, pairs.target, pairs.links)
+    if not len(examples):
+        return {}
     rank, log_probability = ranks(model, examples, threads)
-    values = {
+    if not np.isfinite(log_probability).all():
+        raise InputError("this insertion model gives scores that are not finite; copy or train it again")
+    return {
+        "labels": examples.source.labels[examples.inserted],
         "candidates": np.diff(examples.offsets),
         "loss": -log_probability,
         "accuracy": rank < 1,
@@ -42,12 +46,23 @@ def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = 
         "nearest": _nearest(examples, examples.source_distance),
     }
 
+
+def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = None) -> dict[str, Any]:
+    """`examples`, `candidates` (positions per example), `loss` (nats per example), `accuracy` and `top2`; the
+    accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
+    `relations`, the same for each source relation, commonest first."""
+    model.warn_if_foreign(pairs.source, pairs.target, "the model")
+    batches = np.array_split(np.arange(len(pairs)), len(pairs) // _BATCH + 1)
+    if not (parts := [part for rows in batches if (part := _outcomes(model, pairs.take(rows), threads))]):
+        raise InputError(NO_EXAMPLES)
+    values = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    labels = values.pop("labels")
+
     def means(chosen: Array) -> dict[str, Any]:
         return {"examples": int(chosen.sum())} | {name: float(row[chosen].mean()) for name, row in values.items()}
 
-    labels = examples.source.labels[examples.inserted]
-    relations = [{"relation": examples.source.symbols[label]} | means(labels == label) for label in np.unique(labels)]
-    return means(np.ones(len(examples), bool)) | {"relations": sorted(relations, key=lambda row: -int(row["examples"]))}
+    relations = [{"relation": pairs.source.symbols[label]} | means(labels == label) for label in np.unique(labels)]
+    return means(np.ones(len(labels), bool)) | {"relations": sorted(relations, key=lambda row: -int(row["examples"]))}
 
 
 def _phrases(trees: Trees) -> list[str]:

@@ -10,6 +10,8 @@ from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.trees import Links, ParallelTrees, Trees
 
+NO_EXAMPLES = "no source arc is aligned to a target arc; check the links, and which side is the source"
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -97,5 +99,5 @@ def extract_examples(source: Trees, target: Trees, links: Links, sentences: Ints
 def examples_of(pairs: ParallelTrees) -> Examples:
     """The examples of pairs that must have some."""
     if not len(examples := extract_examples(pairs.source, pairs.target, pairs.links)):
-        raise InputError("no source arc is aligned to a target arc; check the links, and which side is the source")
+        raise InputError(NO_EXAMPLES)
     return examples

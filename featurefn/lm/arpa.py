@@ -10,10 +10,11 @@ import numpy as np
 from cython_ext.ngrams import HIGHEST_ORDER, scan_entries
 from cython_ext.tokens import Interner, count_lines
 from featurefn.errors import InputError
+from featurefn.escaping import escape
 from featurefn.files import Block, PathLike, TextFile, write_aside
 from featurefn.lm.framing import RESERVED
 from featurefn.lm.ngram import Entries, NGramModel
-from featurefn.symbols import Symbols, Vocabulary, escape
+from featurefn.symbols import Symbols, Vocabulary
 
 LN10 = math.log(10)
 

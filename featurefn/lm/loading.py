@@ -5,13 +5,14 @@ import os
 import numpy as np
 
 from featurefn.errors import InputError
+from featurefn.escaping import escape
 from featurefn.files import PathLike
 from featurefn.lm.arpa import LN10, read_arpa
 from featurefn.lm.framing import Framed
 from featurefn.lm.ngram import NGramModel
 from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.modelfile import first_bytes, is_model, open_model
-from featurefn.symbols import Vocabulary, escape
+from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
 from featurefn.coverage import warn_if_foreign
+from featurefn.errors import InputError
 from featurefn.features import Scorer, Translations
 from featurefn.trees import Sentences
 
@@ -24,6 +25,10 @@ class WordScores:
     shares: Doubles  # the part of each unknown word's score that is ln P(word | class), where that was asked for
     label: Doubles | None = None  # of the word's own label and the markers of its child list
     end: Doubles | None = None  # [sentences]: of </s>, in a model that predicts it
+
+    def __post_init__(self) -> None:
+        if not all(part is None or part.sum() < np.inf for part in (self.word, self.label, self.end)):
+            raise InputError("a language model gives scores that are not numbers; it is damaged, so copy it again")
 
     @classmethod
     def of_text(cls, text: Sentences, word: Doubles, unknown: Flags, end: Doubles) -> Self:

@@ -30,6 +30,12 @@ class UnknownWords:
         self._words = Vocabulary(unpack_strings(arrays["words"]))
         self._keys, self._counts = arrays["keys"], arrays["counts"]  # sorted class * words + word, then a stop
         classes = self._keys[:-1] // len(self._words)
+        if (
+            ((classes < 0) | (classes >= n_classes)).any()
+            or self._counts.min() < 0
+            or not np.isfinite(arrays["spelling"].reshape(256, 256)).all()
+        ):
+            raise ValueError("its counts of unknown words are out of range")
         self._kinds = np.maximum(np.bincount(classes, minlength=n_classes), 1)
         self._tokens = np.bincount(classes, self._counts[:-1], n_classes)
 

@@ -32,12 +32,7 @@ def rescore(
     A `parser` gives trees to candidates that have none.
     """
     model = ListModel(read_config(config), nbest, threads, list_format, parser)
-    added = "".join(
-        f" {name.replace('%', '%%')}={' %.7g' * len(model.columns[name])}"
-        for name, f in model.computed.items()
-        if f.names
-    )
-    template = f"%b{added}%b ||| %.7g%b".encode()
+    template = f"%b{model.template(model.computed)}%b ||| %.7g%b".encode()
     for scored in model.score_lists(None if source is None else read_trees(source, format)):
         lists, data = scored.lists, scored.lists.block.data
         totals = model_scores(scored.dense, scored.sparse, model.weights(lists.names))

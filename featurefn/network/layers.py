@@ -19,7 +19,7 @@ ACTIVATIONS = dense.ACTIVATIONS
 KERNELS = dense.VARIANTS
 """The instruction sets that this processor supports, fastest first."""
 
-CACHE_BYTES = 1 << 28  # of precomputed rows, per input layer; taken from the system only as it fills
+CACHE_BYTES = 1 << 26  # of precomputed rows, per input layer; taken from the system only as it fills
 _FIRST_BYTES = 3 << 20  # of its first cache: NumPy takes larger arrays in huge pages, which cost more than a few trees
 _THREADED_FROM = 20_000  # keys
 
@@ -116,7 +116,7 @@ class InputLayer:
             rows, missing = find_cached(keys, self._index)
             if missing is None:
                 return rows
-            if len(missing) * self.layer.padded_bias.nbytes > CACHE_BYTES // 8:
+            if len(missing) * self.layer.padded_bias.nbytes > CACHE_BYTES // 2:
                 break
             if self._filled + len(missing) <= self._table.shape[1]:
                 missing.sort()

@@ -9,7 +9,7 @@ import numpy as np
 
 from cython_ext.spelling import nesting
 from featurefn.arrays import Array
-from featurefn.symbols import escape
+from featurefn.escaping import escape
 from featurefn.trees.columns import Sentences, Trees
 
 NO_WORDS = "# no words"  # stands for an empty sentence, which CoNLL has no way to write

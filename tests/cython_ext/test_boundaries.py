@@ -43,3 +43,11 @@ def test_damaged_text_is_read_or_refused(format, tmp_path):
     (text, read), rng, path = READERS[format], random.Random(1), tmp_path / "damaged"
     assert not fuzz.is_refused(read, text, path)
     assert 0 < sum(fuzz.is_refused(read, fuzz.damage(text, rng), path) for _ in range(200)) < 200
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", MODELS := fuzz.models())
+def test_a_damaged_model_is_used_or_refused(kind, tmp_path):
+    (data, use), rng, path = MODELS[kind], random.Random(1), tmp_path / "damaged"
+    assert not fuzz.is_refused(use, data, path)
+    assert 0 < sum(fuzz.is_refused(use, fuzz.damage_bytes(data, rng), path) for _ in range(100)) < 100

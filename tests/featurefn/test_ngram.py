@@ -7,11 +7,12 @@ import pytest
 from sacremoses import MosesDetokenizer
 
 from featurefn import InputError, files
+from featurefn.escaping import escape, unescape
 from featurefn.lm import UnknownWords
 from featurefn.lm.arpa import read_arpa, write_arpa
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.lm.loading import KenLMBinary
-from featurefn.symbols import Symbols, escape, unescape
+from featurefn.symbols import Symbols
 from featurefn.trees import Sentences
 
 WORDS = ["a", "'s", "R&D", "<", *(f"w{i}" for i in range(200))]

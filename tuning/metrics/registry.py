@@ -2,11 +2,8 @@
 
 import inspect
 import math
-import pkgutil
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib.metadata import entry_points
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +11,7 @@ from numpy.typing import ArrayLike
 from featurefn.arrays import Array, Doubles, offsets_of
 from featurefn.errors import InputError
 from featurefn.features import Translations
+from featurefn.plugins import installed, load_plugin
 from tuning.metrics.protocol import Metric
 from tuning.references import References
 
@@ -46,19 +44,10 @@ class Mixture(Metric):
         return np.asarray(sum(w * m.objective(p) for m, w, p in zip(self.metrics, self.weights, parts, strict=True)))
 
 
-@cache
-def _installed() -> dict[str, str]:
-    return {entry.name: entry.value for entry in entry_points(group=GROUP)}
-
-
 def _metric(name: str, argument: str | None) -> Metric:
-    installed = _installed()
-    if ":" not in name and name.lower() not in installed:
-        raise InputError(f"unknown metric {name!r}; use {', '.join(sorted(installed))}, or a mixture like 2*bleu+hwcm")
-    try:
-        found = pkgutil.resolve_name(installed.get(name.lower(), name))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot load {name} ({error}); install its module or put it on PYTHONPATH") from None
+    if ":" not in name and name.lower() not in (names := installed(GROUP)):
+        raise InputError(f"unknown metric {name!r}; use {', '.join(sorted(names))}, or a mixture like 2*bleu+hwcm")
+    found = load_plugin(name if ":" in name else name.lower(), GROUP)
     if not (isinstance(found, type) and issubclass(found, Metric)) or inspect.isabstract(found):
         raise InputError(f"{name} is not a metric; derive it from tuning.SentenceMetric or tuning.Metric")
     if argument and not inspect.signature(found).parameters:
