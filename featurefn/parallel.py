@@ -50,6 +50,7 @@ def map_ordered(
 def _map_in(pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
     try:
         yield from in_order((pool.submit(function, item) for item in items), ahead)
+        pool.shutdown()  # so that none of its threads is left at the next fork
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -38,7 +38,8 @@ class References:
 
     def check_count(self, path: PathLike, count: int) -> None:
         if count != len(self):
-            raise InputError(f"has {count} sentences, but {self.name} has {len(self)}; give matching files", path)
+            remedy = "give matching files, in which an empty line counts as a sentence"
+            raise InputError(f"has {count} sentences, but {self.name} has {len(self)}; {remedy}", path)
 
     @classmethod
     def read(

@@ -44,7 +44,8 @@ def read_parallel(
     )
     for path, count in (target, len(pairs.target)), (links, len(pairs.links)):
         if count != len(pairs):
-            raise InputError(f"has {count} sentences, but {source} has {len(pairs)}; give parallel files", path)
+            remedy = "give parallel files, in which an empty line counts as a sentence"
+            raise InputError(f"has {count} sentences, but {source} has {len(pairs)}; {remedy}", path)
     if fault := pairs.links.outside(pairs.source.lengths, pairs.target.lengths):
         raise InputError(f"{fault[1]}; align these same tokens, source first", links, fault[0] + 1)
     return pairs
