@@ -19,4 +19,4 @@ cdef class Plan:
     cdef Pool uses, steps
     cdef Py_ssize_t n_places, n_outputs
     cdef readonly Py_ssize_t size
-    cdef readonly object keys
+    cdef readonly object keys, ranks

@@ -6,6 +6,7 @@ _Ints = NDArray[np.int32]
 class Plan:
     size: int
     keys: _Ints
+    ranks: _Ints | None
 
 class EventSet:
     size: int

@@ -11,10 +11,12 @@ from cython_ext.views cimport View, ints
 
 import numpy as np
 
-cdef object empty = np.empty, int32 = np.int32
+cdef object empty = np.empty, zeros = np.zeros, int32 = np.int32
 
 cdef enum:
     STEP = 256  # events whose new halves are summed together, and are still in a near cache when they are used
+    SORTED_FROM = 20_000  # events
+    KINDS = 1 << 16
 
 
 cdef struct Life:
@@ -26,7 +28,7 @@ cdef struct Life:
 cdef class Plan:
     """How to score some events, in steps that each sum the halves that they are first to need. A half's place is
     given to another after its last use. `keys` has slot * inputs + id for the ids of all first halves, then for
-    those of all second halves."""
+    those of all second halves. If there are `ranks`, the events are in another order, and those are their indices."""
 
     def __dealloc__(self):
         release(&self.places[0])
@@ -139,39 +141,62 @@ cdef class EventSet:
         self.life(half, use).place = pool_ints(&self.scratch)[count(&self.scratch)]
         return push(&plan.places[half], self.life(half, use).place - 1)
 
+    cdef object sort(self, const Use *events, Py_ssize_t n, Use *out):
+        """Brings together the events that share an id of their second half, which in RDLM is their parent's word: its
+        rows and halves are then at hand. Returns each one's new index."""
+        result, counts = empty(n, int32), zeros(KINDS + 1, int32)
+        cdef int32_t *ranks = ints(result, 1).ints
+        cdef int32_t *starts = ints(counts, 1).ints
+        cdef Py_ssize_t i, kind, column = (self.width(1) - 1) // 2
+        with nogil:
+            for i in range(n):
+                ranks[i] = self.ids(1, events[i].halves[1])[column] & (KINDS - 1)
+                starts[ranks[i] + 1] += 1
+            for kind in range(KINDS):
+                starts[kind + 1] += starts[kind]
+            for i in range(n):
+                kind = ranks[i]
+                ranks[i], out[starts[kind]] = starts[kind], events[i]
+                starts[kind] += 1
+        return result
+
     def plan(self, Py_ssize_t first):
         """For the events from number `first` on."""
         require(0 <= first <= self.events.size, "no event has this number")
         cdef Plan plan = Plan()
         cdef Py_ssize_t i, more, done = 0, end, n = self.events.size - first
-        cdef const Use *events = <Use *>self.events.get(first)
         cdef Use *uses = <Use *>claim(&plan.uses, n * sizeof(Use))
+        cdef Use events[STEP]  # those of one step, while their halves' numbers make way for places
         cdef Step *step
         cdef Life *life
         cdef int half
         plan.size, plan.n_outputs, self.scratch.used = n, self.n_outputs, 0
+        if n >= SORTED_FROM and self.width(1):
+            plan.ranks = self.sort(<Use *>self.events.get(first), n, uses)
+        elif n:
+            memcpy(uses, self.events.get(first), n * sizeof(Use))
         for half in range(2):
             more = (self.seconds.size if half else self.firsts.size) * sizeof(Life) - self.lives[half].used
             memset(claim(&self.lives[half], more), 0, more)
             plan.widths[half], self.keys[half].used = self.width(half), 0
         with nogil:
             for i in range(n):
-                if <uint32_t>events[i].target >= self.n_outputs:
+                if <uint32_t>uses[i].target >= self.n_outputs:
                     raise ValueError("an id is out of range")
                 for half in range(2):
-                    self.life(half, events + i)[0] = Life(i, 0)
+                    self.life(half, uses + i)[0] = Life(i, 0)
             while done < n:
                 end = min(done + STEP, n)
-                for i in range(done, end):
+                memcpy(events, uses + done, (end - done) * sizeof(Use))
+                for i in range(end - done):
                     for half in range(2):
                         if not self.life(half, events + i).place:
                             self.place(plan, half, events + i)
-                        uses[i].halves[half] = self.life(half, events + i).place - 1
-                    uses[i].target = events[i].target
-                for i in range(done, end):
+                        uses[done + i].halves[half] = self.life(half, events + i).place - 1
+                for i in range(end - done):
                     for half in range(2):
                         life = self.life(half, events + i)
-                        if life.last == i:
+                        if life.last == done + i:
                             push(&self.scratch, life.place)
                 step = <Step *>claim(&plan.steps, sizeof(Step))
                 step.halves[0], step.halves[1], step.events = count(&plan.places[0]), count(&plan.places[1]), end

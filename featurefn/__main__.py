@@ -63,6 +63,7 @@ def run() -> None:
     status = main()
     if status == INTERRUPTED:  # our files are tidied by now, and Python would wait for each thread's task
         os._exit(status)
+    gc.freeze()  # or Python would search all modules for garbage on its way out
     sys.exit(status)
 
 

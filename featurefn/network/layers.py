@@ -90,7 +90,7 @@ class InputLayer:
         self._starts = offsets_of([len(table) for table in embeddings])
         if self._inputs[-1] != len(layer.weights):
             raise ValueError(f"{self._inputs[-1]} embedded values meet {len(layer.weights)} rows of weights")
-        self._lock = threading.Lock()
+        self._lock, self._passed = threading.Lock(), 0  # bytes of rows that have passed the cache by
         self._empty(min(_FIRST_BYTES, CACHE_BYTES))
 
     def _empty(self, size: int) -> None:
@@ -111,12 +111,15 @@ class InputLayer:
                 self.layer.kernel.fill(self.embeddings[slot], ids, weights, self._inputs[slot], table, start + first)
 
     def _cached_rows(self, keys: Ints) -> Ints | None:
-        """None if too many are new."""
+        """None if too many are new. Fresh memory costs about as much as the rows in it, so a batch that needs over a
+        few also passes by, until such batches would have filled the cache."""
         for _ in range(2):
             rows, missing = find_cached(keys, self._index)
             if missing is None:
                 return rows
-            if len(missing) * self.layer.padded_bias.nbytes > CACHE_BYTES // 2:
+            size = len(missing) * self.layer.padded_bias.nbytes
+            if size > CACHE_BYTES // 2 or _FIRST_BYTES < size < CACHE_BYTES - self._passed:
+                self._passed += size
                 break
             if self._filled + len(missing) <= self._table.shape[1]:
                 missing.sort()

@@ -90,6 +90,7 @@ class Predictor:
             plan, bias = events.plan(first), self._input.layer.padded_bias
             follow = partial(self.kernel.follow, plan, bias, self.activation, self._weights, self._bias)
             scores = self._input.apply(follow, partial(reduce, iadd), plan.keys, threads)
+            scores = scores if plan.ranks is None else scores.take(plan.ranks)
         if normalized:
             scores = scores - self.log_normalizers(events.rows(first)[:, :-1], threads)
         return np.asarray(np.maximum(scores, FLOOR))
