@@ -33,11 +33,8 @@ def main(config, test, long):
     with tempfile.TemporaryDirectory() as folder:
         trees = read_trees(test)
         write_lines(Path(folder, "one"), to_brackets(trees.take([0])))
-        jobs = {"one sentence": (Path(folder, "one"), 1), f"{len(trees):,} sentences": (test, 1)}
-        jobs["the same on two threads"] = test, 2
-        costs = {
-            name: run([*FEATUREFN, "decode", "-f", config, path, "--threads", n]) for name, (path, n) in jobs.items()
-        }
+        jobs = {"one sentence": Path(folder, "one"), f"{len(trees):,} sentences": test}
+        costs = {name: run([*FEATUREFN, "decode", "-f", config, path, "--threads", 1]) for name, path in jobs.items()}
     rows = [[name, f"{cost.cpu:.2f}", f"{cost.wall:.2f}", f"{cost.megabytes:.0f}"] for name, cost in costs.items()]
     print(markdown(["Command", "CPU s", "Wall s", "MB"], rows))
 

@@ -62,7 +62,7 @@ class Inputs:
         return self._written(f"lists{deeper}", lines)
 
 
-def jobs(inputs, model, inserter, train, treebank, lists, config, system):
+def jobs(inputs, model, inserter, train, treebank, lists, config, system, parser):
     """Each job's name, and a function that makes its inputs and gives its command."""
     trees, out = cache(inputs.trees), inputs.folder / "out"
     nbest, source, reference = (
@@ -77,6 +77,7 @@ def jobs(inputs, model, inserter, train, treebank, lists, config, system):
 
     one, score = ("--threads", 1), ("rdlm", "score", model, "--unnormalized", "--threads", 1, "-o", out)
     evaluate = partial(job, "evaluate", "--reference", partial(trees, treebank), partial(trees, treebank, renamed=True))
+    whole, first = inputs.folder / "system/system.ini", partial(Inputs(inputs.folder, 0).trees, lists[1], "brackets")
     briefly = "--epochs", 0.02, *one, "-o", out
     nplm = "--head", inputs.folder / "head", "--label", inputs.folder / "label"
     pairs = *(partial(trees, path) for path in train[:2]), partial(inputs.lines, train[2])
@@ -129,6 +130,11 @@ def jobs(inputs, model, inserter, train, treebank, lists, config, system):
         "`insertion train --epochs 0.02`, train": job("insertion", "train", "--train", *grown, pairs[2], *briefly),
         "`align`, the treebank with itself": job("align", *[partial(trees, treebank, renamed=True)] * 2, "-o", out),
         "`decode`, the list's source": job("decode", "-f", system, source, *one, "-o", out),
+        "`parse`, the treebank's text": job(
+            "parse", partial(trees, treebank, "text", True), "--parser", parser, *one, "-o", out
+        ),
+        "a whole system: `train --epochs 0.02`": job("train", "--train", *grown, pairs[2], *briefly[:-1], whole.parent),
+        "... one sentence with that whole system": job("decode", "-f", whole, first, *one),
         "rule extraction, train": lambda: [sys.executable, "-c", EXTRACT, grown[0](), grown[1](), pairs[2](), out],
     }
 
@@ -148,6 +154,7 @@ def single_trees(model, path):
 @click.option("--lists", nargs=3, required=True, metavar="NBEST SRC REF")
 @click.option("-f", "--config", required=True, help="For the list, with both features.")
 @click.option("--system", required=True, metavar="INI", help="To decode with.")
+@click.option("--parser", default="de_core_news_md", help="A spaCy pipeline for the treebank's language.")
 @click.option("--copies", multiple=True, default=[0, 1, 10])
 @click.option("--only", multiple=True, default=[""], help="Time the jobs whose names hold this.")
 def main(copies, only, **files):
