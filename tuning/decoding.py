@@ -46,11 +46,8 @@ def tune_decoder(
     by returning true. An interrupted run resumes after its last whole round. `fork` is as for `Decoder.decode`.
     """
     job = Job.checked(config, output, metric, settings, reference, source)
-    moved, decoder, trees = (
-        moved_paths(job.config, output),
-        Decoder(job.config, **search or {}),
-        read_trees(source, format),
-    )
+    moved, decoder = moved_paths(job.config, output), Decoder(job.config, **search or {})
+    trees = read_trees(source, format)
     references = References.read(reference, reference_format, job.metric.needs_trees, decoder.table.symbols, parser)
     references.check_count(source, len(trees))
     decoder.warn_if_foreign(trees)

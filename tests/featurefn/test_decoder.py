@@ -2,6 +2,7 @@ import itertools
 import random
 import re
 import shutil
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -14,6 +15,7 @@ from featurefn.decoder import Decoder
 from featurefn.decoder.cells import find_cells
 from featurefn.decoder.derivations import translations_of
 from featurefn.decoder.extraction import ExtractionSettings, extract_rules
+from featurefn.decoder.output import nbest_lines
 from featurefn.decoder.table import STORED_SCORES, RuleTable
 from featurefn.features import Translations
 from featurefn.trees import Links, parse_brackets, read_parallel, read_trees, to_brackets
@@ -258,6 +260,17 @@ def test_every_sentence_gets_a_translation_in_order_whatever_the_threads(cli, sy
     assert [sorted(line.split()) for line in one.splitlines()] == [
         sorted(tokens) for tokens in read_trees(source).tokens()
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize("forkable", [True, False])
+def test_only_forkable_features_run_in_other_processes(forkable, system, toy):
+    decoder, trees = Decoder(system, beam=5), read_trees(toy / "test.src.conllu").take(range(4))
+    lists = [[*nbest_lines(0, decoded, decoder.model)] for decoded in decoder.decode(trees, 3, threads=1)]
+    feature, seen = decoder.model.computed["LM0"], []
+    feature.forkable, feature.sparse = forkable, seen.append
+    assert [[*nbest_lines(0, d, decoder.model)] for d in decoder.decode(trees, 3, threads=2, fork=True)] == lists
+    assert bool(seen) != forkable
 
 
 def test_output_forms_and_empty_lines(cli, system, write):
