@@ -58,7 +58,8 @@ class InsertionModel:
         """The saved model. `kernel` is one of `featurefn.network.KERNELS`; by default the fastest."""
         with open_model(path, cls.kind) as file:
             names = {name: vocabulary_of(name, unpack_strings(a)) for name, a in unnest("names", file.arrays).items()}
-            if not np.isfinite(file.arrays["lexicon.strengths"].reshape(file.arrays["lexicon.keys"].shape)).all():
+            lexicon = unnest("lexicon", file.arrays)
+            if lexicon and not np.isfinite(lexicon["strengths"].reshape(lexicon["keys"].shape)).all():
                 raise ValueError("its lexicon is not all numbers")
             return cls(names, file.arrays, file.settings, kernel)
 
