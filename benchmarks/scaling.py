@@ -4,9 +4,12 @@ Larger inputs are copies. In those that are trained on, all but the 500 commones
 the vocabulary and the rules grow as fast as they can. Cells are CPU seconds on one thread and peak megabytes.
 """
 
+import io
 import sys
 import tempfile
+import time
 import timeit
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,8 +17,10 @@ from pathlib import Path
 import click
 import numpy as np
 from common import FEATUREFN, markdown, run
+from threadpoolctl import threadpool_limits
 
 import rdlm
+from featurefn.__main__ import main as featurefn
 from featurefn.files import TextFile, write_lines
 from featurefn.trees import read_trees
 from featurefn.trees.writers import Writer
@@ -139,6 +144,16 @@ def jobs(inputs, model, inserter, train, treebank, lists, config, system, parser
     }
 
 
+def cell(command, in_process):
+    if not in_process:
+        cost = run(command)
+        return f"{cost.cpu:.2f} s, {cost.megabytes:.0f} MB"
+    start = time.process_time()
+    with redirect_stdout(io.StringIO()), threadpool_limits(1):
+        assert featurefn(list(map(str, command[len(FEATUREFN) :]))) == 0
+    return f"{time.process_time() - start:.3f} s"
+
+
 def single_trees(model, path):
     model, trees = rdlm.RDLM.load(model), read_trees(path)
     singles = [*trees.take(range(1000)).split(1)]
@@ -157,18 +172,17 @@ def single_trees(model, path):
 @click.option("--parser", default="de_core_news_md", help="A spaCy pipeline for the treebank's language.")
 @click.option("--copies", multiple=True, default=[0, 1, 10])
 @click.option("--only", multiple=True, default=[""], help="Time the jobs whose names hold this.")
-def main(copies, only, **files):
+@click.option("--in-process", is_flag=True, help="Time calls from Python. The first column pays for imports.")
+def main(copies, only, in_process, **files):
     columns = []
     for n in copies:
         with tempfile.TemporaryDirectory() as folder:
             chosen = {
                 name: job
                 for name, job in jobs(Inputs(Path(folder), n), **files).items()
-                if any(o in name for o in only)
+                if any(o in name for o in only) and not (in_process and "extraction" in name)
             }
-            columns.append(
-                [f"{cost.cpu:.2f} s, {cost.megabytes:.0f} MB" for cost in (run(job()) for job in chosen.values())]
-            )
+            columns.append([cell(job(), in_process) for job in chosen.values()])
     print(
         markdown(
             ["Work", *(f"{n}x" if n else "one sentence" for n in copies)], list(zip(chosen, *columns, strict=True))

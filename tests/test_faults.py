@@ -50,7 +50,9 @@ def test_training_resumes_after_a_kill_to_the_same_bytes(cli, toy, write, tmp_pa
 def test_ctrl_c_ends_a_long_search_and_keeps_the_old_output(threads, system, write, tmp_path):
     """Each sentence would take minutes."""
     source, output = write("source", ("[root " + "[obj [N nuts]] " * 900 + "[V eat]]\n") * 4), write("out", "earlier")
-    with start("decode", "-f", system, source, "--beam", 5000, "--threads", threads, "-o", output) as process:
+    command = "decode", "-f", system, source, "--beam", 5000, "--threads", threads, "-o", output
+    # A shell's background jobs ignore Ctrl-C, and so would their children.
+    with start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_for(lambda: any(tmp_path.glob(".partial-*")), process)
         time.sleep(1)
         process.send_signal(signal.SIGINT)
