@@ -176,8 +176,8 @@ cdef class Kernel:
         cdef View hidden = floats(hidden_, 2), weights = floats(weights_, 2), bias = floats(bias_, 1)
         cdef View targets = ints(targets_, 1)
         cdef Py_ssize_t i, n = hidden.shape[0], width = weights.shape[1]
-        require(weights.shape[0] == bias.shape[0] and width <= hidden.shape[1] and targets.shape[0] == n,
-                "shapes differ")
+        require(weights.shape[0] == bias.shape[0] and hidden.shape[1] - PAD < width <= hidden.shape[1]
+                and targets.shape[0] == n, "the output layer does not fit its input")
         require_ids(targets.ints, n, bias.shape[0])
         result = empty(n, float32)
         cdef float *out = floats(result, 1).floats

@@ -59,10 +59,6 @@ cdef class EventSet:
             release(&self.keys[half])
         release(&self.scratch)
 
-    @property
-    def size(self):
-        return self.events.size
-
     cdef inline Py_ssize_t slot(self, int half, Py_ssize_t j) noexcept nogil:
         return self.start + j if half else j if j < self.start else j + self.stop - self.start
 

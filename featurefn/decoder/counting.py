@@ -15,7 +15,7 @@ import numpy as np
 
 from cython_ext.extraction import INTACT, STRICT, Extraction
 from cython_ext.rows import distinct
-from featurefn.arrays import Array, Ints, offsets_of, ranks_within, take_ragged
+from featurefn.arrays import Array, Ints, commonest, offsets_of, ranks_within, take_ragged
 from featurefn.cluster import Mapper
 from featurefn.decoder.cells import find_cells
 from featurefn.decoder.table import label_keys, parent_tags
@@ -169,14 +169,13 @@ class Counter:
             chosen = deal(np.column_stack([rows[kept, 4] >> 2, numbers[kept]]), chunks[kept], len(self._starts))
             return chosen, deal(rules, rules[:, 1] % n, n), counts
 
-        stores = Buckets(self._folder), Buckets(self._folder), Shards(self._folder)
-        for chosen, rules, counts in self._map(count, progress(self.buckets, "counting rules")):
-            stores[0].append(chosen)
-            stores[1].append(rules)
-            stores[2].append(counts)
+        chosen, targets, self._counts = Buckets(self._folder), Buckets(self._folder), Shards(self._folder)
+        for own, rules, counts in self._map(count, progress(self.buckets, "counting rules")):
+            chosen.append(own)
+            targets.append(rules)
+            self._counts.append(counts)
         sightings.close()
-        self._counts = stores[2]
-        return stores[:2]
+        return chosen, targets
 
     def _count_targets(self, targets: Buckets) -> Buckets:
         """For each bucket, rows of a candidate and its target's count."""
@@ -198,6 +197,11 @@ class Counter:
         numbers[rows[:, 0]] = self._firsts[buckets] + rows[:, 1]
         return numbers
 
+    def close(self) -> None:
+        """Gives back its room on disk."""
+        for store in self._counts, self._of_targets, self._variants:
+            store.close()
+
     def rules(self, bucket: int) -> Rules:
         """Those worth keeping, each in its commonest variant, in the order in which the corpus has them."""
         source, count, of_source, strict = self._counts[bucket].T
@@ -207,8 +211,7 @@ class Counter:
         kept = np.sort(order[ranks_within(source[order]) < PER_SOURCE])
         variants = self._variants[bucket][0]
         first, kinds = distinct(np.column_stack([variants["rule"], variants["hash"]]))
-        rule, weights = variants["rule"][first], np.bincount(kinds, variants["weight"]).astype(np.int64)
-        order = np.argsort((rule.astype(np.int64) << 32) - weights, kind="stable")
-        best = first[order[ranks_within(rule[order]) == 0]]
+        weights = np.bincount(kinds, variants["weight"])
+        best = first[commonest(variants["rule"][first], np.arange(len(first)), weights)[1]]
         counts = np.column_stack([count, of_source, of_target, strict])
         return _spelt(self._pairs, variants.take(best[kept]), counts[kept])

@@ -46,12 +46,11 @@ def _word_rules(lexicon: Lexicon, target: Trees) -> Rules:
     return Rules(sources.astype(np.int32), offsets_of(np.ones(n)), symbols.astype(np.int32), counts.astype(np.int32))
 
 
-def _columns(counter: Counter, word_rules: Rules, lexicon: Lexicon, bucket: int) -> tuple[dict[str, Array], Ints]:
+def _columns(rules: Rules, word_rules: Rules, lexicon: Lexicon) -> tuple[dict[str, Array], Ints]:
     """A bucket's stretch of the table, whose offsets count from 0 and lack the 0; and its distinct sources, each with
     its number of rules. A word that never translates on its own gets its rule from `word_rules`."""
-    rules, words = counter.rules(bucket), word_rules.sources[:, 0].copy()
-    is_here = counter.bounds.searchsorted(word_keys(words), "right") == bucket
-    extra = word_rules.take(np.flatnonzero(is_here & ~np.isin(words, rules.sources[rules.sources[:, 1] < 0, 0])))
+    alone = rules.sources[rules.sources[:, 1] < 0, 0]
+    extra = word_rules.take(np.flatnonzero(~np.isin(word_rules.sources[:, 0], alone)))
     sources = np.vstack([rules.sources, extra.sources])
     rules = Rules(
         sources,
@@ -129,8 +128,13 @@ def extract_rules(
     )
     columns, sources = defaultdict[str, Shards](lambda: Shards(folder)), Shards(folder)
     columns["offsets"].append(np.zeros(1, np.int32))
-    stretches = partial(_columns, counter, _word_rules(lexicon, target), lexicon)
-    for own, own_sources in on_threads(stretches, progress(counter.buckets, "scoring rules")):
+    word_rules = _word_rules(lexicon, target)
+    homes = counter.bounds.searchsorted(word_keys(word_rules.sources[:, 0].copy()), "right")
+
+    def stretch(bucket: int) -> tuple[dict[str, Array], Ints]:
+        return _columns(counter.rules(bucket), word_rules.take(np.flatnonzero(homes == bucket)), lexicon)
+
+    for own, own_sources in on_threads(stretch, progress(counter.buckets, "scoring rules")):
         if (start := sum(columns["words"].sizes)) + len(own["words"]) >> 31:
             raise InputError("these pairs give more rules than a table holds; train on fewer")
         sources.append(own_sources)
@@ -139,7 +143,7 @@ def extract_rules(
     keys, examples = commonest(counter.labels["key"], counter.labels["label"], counter.labels["count"])
     arrays = _trie(sources) | {"label_keys": keys, "label_values": counter.labels["label"][examples]}
     arrays |= {f"{side}_symbols": pack_strings(getattr(pairs, side).symbols.strings) for side in ("source", "target")}
-    del counter, stretches
+    counter.close()
     counts = np.bincount(target.words)[target.words]
     rarest = counts == counts.min()  # an unknown word is most like these
     unknown = {name: int(np.bincount(getattr(target, name)[rarest]).argmax()) for name in ("tags", "labels")}
