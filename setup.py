@@ -10,14 +10,14 @@ SOURCES = Path("cython_ext")
 
 extensions = [
     Extension(
-        f"cython_ext.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [str(source)],
-        include_dirs=[str(SOURCES)],
-        depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
+        include_dirs=[str(source.parent), str(SOURCES / "network")],
+        depends=[str(header) for header in sorted(source.parent.glob("*.h"))],
         # No -march: the build is portable, and dense.h picks vector instructions at run time.
         extra_compile_args=["-O3" if source.stem in ("dense", "mira", "rows") else "-O2", "-g0", "-fno-math-errno"],
     )
-    for source in sorted(SOURCES.glob("*.pyx"))
+    for source in sorted(SOURCES.rglob("*.pyx"))
 ]
 
 setup(

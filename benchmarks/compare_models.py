@@ -14,16 +14,16 @@ from minimal_pairs import Corruptions
 
 import rdlm
 import tuning
-from featurefn import options
 from featurefn.__main__ import featurefn
 from featurefn.arrays import argmax_ragged
-from featurefn.config import read_config
+from featurefn.cli import options
 from featurefn.features import Translations
+from featurefn.features.config import read_config
 from featurefn.features.model import model_scores
-from featurefn.files import write_lines
+from featurefn.io.output import write_lines
 from featurefn.nbest import ListModel
 from featurefn.trees import Sentences, Trees, read_trees
-from tuning.tuner import read_candidates
+from tuning.drivers.lists import read_candidates
 
 SEEDS = range(1, 5)
 # Each language model's file, training command and feature.

@@ -10,7 +10,7 @@ from common import FEATUREFN, markdown, run
 from threadpoolctl import threadpool_limits
 
 from featurefn.decoder import Decoder
-from featurefn.files import write_lines
+from featurefn.io.output import write_lines
 from featurefn.trees import Trees, read_trees, to_brackets
 
 

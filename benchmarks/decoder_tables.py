@@ -16,12 +16,12 @@ from common import markdown
 from threadpoolctl import threadpool_limits
 
 import tuning
-from featurefn.config import read_config
 from featurefn.decoder import Decoder
 from featurefn.features import Translations
-from featurefn.files import write_lines
+from featurefn.features.config import read_config
+from featurefn.io.output import write_lines
+from featurefn.metrics.bootstrap import p_value, resampled_scores
 from featurefn.trees import Sentences, read_trees
-from tuning.significance import p_value, resampled_scores
 
 SEEDS = 1, 2, 3
 BASES = "all", "best"

@@ -16,9 +16,9 @@ import numpy as np
 import rdlm
 import tuning
 from featurefn import InputError, insertion
-from featurefn.config import read_config
 from featurefn.decoder import Decoder
 from featurefn.decoder.output import nbest_lines
+from featurefn.features.config import read_config
 from featurefn.lm.arpa import read_arpa
 from featurefn.nbest import stream_nbest
 from featurefn.trees import (
@@ -31,7 +31,7 @@ from featurefn.trees import (
     to_conllu,
     to_xml,
 )
-from rdlm.nplm import read_nplm
+from rdlm.moses.nplm import read_nplm
 
 TREE = "[sent [root [sb [d [D the]] [N owls]] [V hoot] [mo [R a]]]]"
 SYSTEM = Path(__file__).parents[1] / "tests/stored/1"

@@ -17,7 +17,7 @@ from featurefn.insertion import InsertionModel, subtrees
 from featurefn.insertion.evaluation import ranks
 from featurefn.insertion.examples import examples_of
 from featurefn.insertion.recipe import RECIPES
-from featurefn.schedule import Run
+from featurefn.training.schedule import Run
 from featurefn.trees import Links, ParallelTrees, read_parallel
 
 # What each ablation hides: columns of layers' inputs, or a part of the recipe.

@@ -12,11 +12,11 @@ from common import markdown
 
 import tuning
 from featurefn.decoder import Decoder
-from featurefn.decoder.extraction import ExtractionSettings, extract_rules
 from featurefn.decoder.feature import START_WEIGHTS
 from featurefn.features import IncrementalFeature, Translations
 from featurefn.lm.framing import RESERVED
 from featurefn.lm.search import NGramScorer
+from featurefn.rules.extraction import ExtractionSettings, extract_rules
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, read_parallel, read_trees
 

@@ -21,12 +21,13 @@ from threadpoolctl import threadpool_limits
 
 import rdlm
 from featurefn.__main__ import main as featurefn
-from featurefn.files import TextFile, write_lines
+from featurefn.io.files import TextFile
+from featurefn.io.output import write_lines
 from featurefn.trees import read_trees
 from featurefn.trees.writers import Writer
 
 EXTRACT = (
-    "import sys; from featurefn.trees import read_parallel; from featurefn.decoder.extraction import extract_rules; "
+    "import sys; from featurefn.trees import read_parallel; from featurefn.rules.extraction import extract_rules; "
     "extract_rules(read_parallel(*sys.argv[1:4]), sys.argv[4], threads=1)"
 )
 

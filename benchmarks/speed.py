@@ -18,10 +18,11 @@ from common import FEATUREFN, markdown, moses_scores, run
 
 import rdlm
 from featurefn import insertion
-from featurefn.config import read_config
-from featurefn.files import TextFile, write_lines
+from featurefn.features.config import read_config
 from featurefn.insertion.examples import examples_of
 from featurefn.insertion.model import ARCHITECTURES
+from featurefn.io.files import TextFile
+from featurefn.io.output import write_lines
 from featurefn.nbest import stream_nbest
 from featurefn.network import KERNELS
 from featurefn.symbols import Vocabulary
@@ -154,7 +155,7 @@ class Bench:
         design = ARCHITECTURES[model.settings["architecture"]]
         module = GraphModule(design.GRAPH, design.SIZES | {n: len(v) for n, v in model.vocabularies.items()}).eval()
         for name, parts in (
-            ("one example at a time", map(slice, range(500), range(1, 501))),
+            ("one example at a time", map(slice, range(500), range(1, 501), strict=False)),
             ("a large batch", [slice(None)]),
         ):
             feeds = [design.encode(examples.part(part), model.vocabularies) for part in parts]

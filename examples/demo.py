@@ -9,11 +9,11 @@ import synthetic
 
 import rdlm
 import tuning
-from featurefn import options
+from featurefn.cli import tables
 from featurefn.decoder import Decoder
-from featurefn.files import write_lines
-from featurefn.network.design import Design
-from featurefn.schedule import Run
+from featurefn.io.output import write_lines
+from featurefn.training.design import Design
+from featurefn.training.schedule import Run
 from featurefn.trees import Trees, read_parallel, read_trees, to_brackets
 from rdlm.system import SystemRecipe, train_system
 
@@ -33,7 +33,7 @@ def translate(train, dev, test, folder):
         trees = Trees.join([decoded.translations.trees for decoded in Decoder(config).decode(source)])
         write_lines(output, to_brackets(trees))
     print("\nOur own decoder on the test set, before and after tuning")
-    print(options.table(tuning.evaluate(test[1], outputs), {"file": "", "bleu": ".2f", "hwcm": ".2f"}))
+    print(tables.table(tuning.evaluate(test[1], outputs), {"file": "", "bleu": ".2f", "hwcm": ".2f"}))
     print("\nIts first translation:", " ".join(next(source.tokens())), "->", " ".join(next(trees.tokens())))
 
 

@@ -14,9 +14,10 @@ import click
 
 import rdlm
 import tuning
-from featurefn import InputError, insertion, options
-from featurefn.config import read_config
-from featurefn.files import check_output, write_lines
+from featurefn import InputError, insertion
+from featurefn.cli import options, tables
+from featurefn.features.config import read_config
+from featurefn.io.output import check_output, write_lines
 from featurefn.nbest import rescore
 from featurefn.trees import read_parallel, read_trees
 from rdlm.commands.perplexity import perplexity_table
@@ -48,7 +49,7 @@ def run(config, train, dev, test, folder, recipe=None):
 
     print("\nTest set, before and after")
     scores = tuning.evaluate(test[2], [test[0], reranked])
-    print(options.table(scores, {"file": "", "bleu": ".2f", "hwcm": ".2f"}))
+    print(tables.table(scores, {"file": "", "bleu": ".2f", "hwcm": ".2f"}))
     print(f"\nWeights in {tuned}")
     for name, values in weights.items():
         print(f"{name}=", *(f"{value:.4f}" for value in values))

@@ -54,10 +54,10 @@ class Node:
     tag: str
     label: str
     plural: bool = False  # of the noun that it agrees with
-    left: list["Node"] = field(default_factory=list)
-    right: list["Node"] = field(default_factory=list)
+    left: list[Node] = field(default_factory=list)
+    right: list[Node] = field(default_factory=list)
     form: str = ""
-    source: "Node | None" = None
+    source: Node | None = None
 
     def words(self, head=None):
         """(node, its head) in sentence order."""

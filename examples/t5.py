@@ -11,7 +11,8 @@ from pathlib import Path
 import click
 
 from featurefn.__main__ import main as featurefn
-from featurefn.files import TextFile, write_lines
+from featurefn.io.files import TextFile
+from featurefn.io.output import write_lines
 
 MODEL = "google-t5/t5-small"
 PARSERS = {"en": "en_core_web_md", "de": "de_core_news_md"}

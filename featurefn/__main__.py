@@ -9,8 +9,8 @@ from importlib.metadata import entry_points
 
 import click
 
-from featurefn import team
 from featurefn.errors import InputError
+from featurefn.runtime import torchrun
 
 GROUP = "featurefn.commands"
 INTERRUPTED = 130
@@ -32,7 +32,9 @@ def featurefn(quiet: bool) -> None:
 
     Any file may be compressed, and - is stdin.
     """
-    logging.basicConfig(format="%(message)s", level=logging.ERROR if quiet or team.rank() else logging.INFO, force=True)
+    logging.basicConfig(
+        format="%(message)s", level=logging.ERROR if quiet or torchrun.rank() else logging.INFO, force=True
+    )
 
 
 def main(arguments: list[str] | None = None) -> int:

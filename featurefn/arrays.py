@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cython_ext.rows import distinct
+from cython_ext.containers.rows import distinct
 from featurefn.errors import InputError
 
-Ints = NDArray[np.int32]
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Array = NDArray[Any]
+type Ints = NDArray[np.int32]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+type Array = NDArray[Any]
 
 
 def as_bytes(array: Array) -> memoryview:

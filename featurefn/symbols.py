@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from featurefn.arrays import Array, Ints
-from featurefn.escaping import unescape
+from featurefn.io.escaping import unescape
 
 _ADDING = threading.Lock()
 

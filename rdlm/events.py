@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from cython_ext.events import Extractor
+from cython_ext.trees.events import Extractor
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.symbols import Vocabulary

@@ -7,11 +7,11 @@ from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.lm.feature import LanguageModelFeature
 from featurefn.trees import Sentences
-from rdlm.dependency import DLM, ShenLM
+from rdlm.baselines.dependency import DLM, ShenLM
+from rdlm.baselines.ngram import NeuralLM
 from rdlm.events import Context
 from rdlm.model import RDLM
-from rdlm.moses import import_moses
-from rdlm.sequence import NeuralLM
+from rdlm.moses.conversion import import_moses
 
 
 class RDLMFeature(LanguageModelFeature):

@@ -1,13 +1,13 @@
 """Opening a language model of any kind."""
 
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
+from featurefn.io.modelfile import first_bytes, is_model, open_model
 from featurefn.lm import LanguageModel
 from featurefn.lm.loading import load_ngram_model
 from featurefn.lm.ngram import NGramModel
-from featurefn.modelfile import first_bytes, is_model, open_model
-from rdlm.dependency import DLM, ShenLM
+from rdlm.baselines.dependency import DLM, ShenLM
+from rdlm.baselines.ngram import NeuralLM
 from rdlm.model import RDLM
-from rdlm.sequence import NeuralLM
 
 _KINDS = (RDLM, DLM, ShenLM, NeuralLM, NGramModel)
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from featurefn.coverage import warn_if_foreign
 from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
+from featurefn.trees.coverage import warn_if_foreign
 from rdlm.events import Events, extract_events
 from rdlm.neural import ContextModel, SubModel, as_trees, in_pieces
 from rdlm.search import TreeScorer

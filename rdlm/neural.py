@@ -9,14 +9,13 @@ import numpy as np
 from featurefn.arrays import Array, Doubles, Flags, Ints
 from featurefn.errors import InputError
 from featurefn.features import SLOT
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
+from featurefn.io.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.lm import LanguageModel, UnknownWords, WordScores
-from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.network import Predictor
 from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
-from featurefn.trees.columns import SentencesT
 from rdlm.events import Context, Events
 from rdlm.vocabulary import word_ids
 
@@ -55,7 +54,7 @@ def as_trees(text: Sentences) -> Trees:
     return text
 
 
-def in_pieces(text: SentencesT) -> Iterable[SentencesT]:
+def in_pieces[Text: Sentences](text: Text) -> Iterable[Text]:
     """At least one, each so small that its events stay in the processor's cache."""
     return [text] if len(text.words) <= _PIECE else text.split(max(len(text) * _PIECE // len(text.words), 1))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from featurefn.errors import InputError
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
 from featurefn.lm import LanguageModel, WordScores
 from featurefn.nbest import stream_output
 from featurefn.text import Parser

@@ -6,8 +6,8 @@ from collections.abc import Set
 import numpy as np
 
 from featurefn.arrays import Ints, commonest, offsets_of
-from featurefn.network.design import Pieces
 from featurefn.symbols import Vocabulary
+from featurefn.training.design import Pieces
 from featurefn.trees import Sentences
 from rdlm.vocabulary import word_ids
 

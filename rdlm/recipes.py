@@ -9,23 +9,23 @@ import numpy as np
 
 from featurefn.arrays import Flags, Ints
 from featurefn.errors import InputError
-from featurefn.escaping import escape
+from featurefn.io.escaping import escape
+from featurefn.io.shards import Shards
 from featurefn.lm import UnknownWords
 from featurefn.lm.framing import RESERVED
-from featurefn.network.design import Design, Pieces, TrainingData
-from featurefn.network.shards import random_parts
-from featurefn.schedule import Run, Schedule, hold_out
-from featurefn.spill import Shards
 from featurefn.symbols import Vocabulary
+from featurefn.training.design import Design, Pieces, TrainingData
+from featurefn.training.schedule import Run, Schedule, hold_out
+from featurefn.training.sharding import random_parts
 from featurefn.trees import Sentences, Trees
-from featurefn.trees.columns import SentencesT
-from rdlm.dependency import DLM, ShenLM, shen_events
+from rdlm.baselines.dependency import DLM, ShenLM, shen_events
+from rdlm.baselines.ngram import NeuralLM, ngram_events
 from rdlm.events import Context, Events, dlm_events, extract_events
 from rdlm.model import RDLM
 from rdlm.neural import SubModel
 from rdlm.pieces import find_pieces
-from rdlm.sequence import NeuralLM, ngram_events
 from rdlm.vocabulary import MARKER, choose_vocabulary, null_symbols, tree_vocabularies, word_ids
+lazy from featurefn.training.predictor import train_predictor
 
 _EVENTS_SEEN = 2_200_000  # by default a network gets about this many, in 2 to 10 epochs
 
@@ -39,7 +39,7 @@ class Recipe:
     label_epochs: float | None = None  # by default, `epochs`
 
 
-def with_dev(corpus: SentencesT, dev: SentencesT | None) -> tuple[SentencesT, SentencesT]:
+def with_dev[Text: Sentences](corpus: Text, dev: Text | None) -> tuple[Text, Text]:
     if dev is None:
         corpus, dev = map(corpus.take, hold_out(len(corpus)))
     if not len(corpus.words):
@@ -99,8 +99,6 @@ class Trainer:
 
         Each of `nulls` gets the mean embedding found in its slots; by default <null_i> that of slot i.
         """
-        from featurefn.training.predictor import train_predictor
-
         design, predicted = self.recipe.design, outputs or self.vocabulary
         given = (outputs is not None and self.recipe.label_epochs) or self.recipe.epochs
         epochs = given or int(np.clip(round(_EVENTS_SEEN / sum(events.sizes)), 2, 10))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from featurefn.arrays import Doubles
-from featurefn.cluster import Loaded, dask_map
-from featurefn.files import PathLike
-from featurefn.parallel import map_ordered, thread_count
+from featurefn.io.files import PathLike
+from featurefn.runtime.cluster import Loaded, dask_map
+from featurefn.runtime.threads import map_ordered, thread_count
 from featurefn.trees import Trees, stream_trees
 from rdlm.model import RDLM
 
@@ -39,7 +39,7 @@ def score_file(
     threads: int | None = None,
     dask: str | None = None,
 ) -> Iterator[Doubles]:
-    """Each tree's word score and label score, in batches. `dask` is as for `featurefn.cluster.dask_map`."""
+    """Each tree's word score and label score, in batches. `dask` is as for `featurefn.runtime.cluster.dask_map`."""
     loaded = Loaded(partial(RDLM.load, os.path.abspath(model) if dask else model))
     own = loaded.value
 

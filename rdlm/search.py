@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cython_ext.composing import Forests
-from cython_ext.rows import distinct
+from cython_ext.containers.rows import distinct
+from cython_ext.search.composing import Forests
 from featurefn.arrays import Array, Doubles, Ints, owners
 from featurefn.features import SLOT, Batch, Output, Translations
 from featurefn.trees import Trees

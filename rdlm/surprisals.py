@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END
 from featurefn.text import Parser

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cython_ext.shape import top_down
+from cython_ext.trees.shape import top_down
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.symbols import Vocabulary, by_frequency

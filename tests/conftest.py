@@ -9,8 +9,8 @@ import synthetic
 import rdlm
 from featurefn import insertion
 from featurefn.__main__ import main
-from featurefn.network.design import Design
-from featurefn.schedule import Run
+from featurefn.training.design import Design
+from featurefn.training.schedule import Run
 from featurefn.trees import read_parallel, read_trees
 from rdlm.system import SystemRecipe, train_system
 

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from featurefn import InputError, files
+from featurefn import InputError
+from featurefn.io import files
 from featurefn.trees import read_trees
 
 

@@ -12,10 +12,10 @@ import pytest
 from distributed import LocalCluster
 
 import rdlm
-from featurefn.cluster import dask_map
-from featurefn.decoder import counting
-from featurefn.decoder.extraction import extract_rules
-from featurefn.network import shards
+from featurefn.rules import counting
+from featurefn.rules.extraction import extract_rules
+from featurefn.runtime.cluster import dask_map
+from featurefn.training import sharding
 from featurefn.trees import read_parallel, read_trees
 from tests.conftest import TINY
 
@@ -26,9 +26,9 @@ def dev_perplexity(model, toy):
 
 
 def test_training_from_many_shards_is_as_good_as_from_one(toy, monkeypatch):
-    monkeypatch.setattr(shards, "WORDS", 500)
+    monkeypatch.setattr(sharding, "WORDS", 500)
     trees = read_trees(toy / "train.tgt.conllu")
-    parts = list(shards.random_parts(trees, 1))
+    parts = list(sharding.random_parts(trees, 1))
     assert len(parts) > 5 and sorted(t for part in parts for t in part.tokens()) == sorted(trees.tokens())
     model = rdlm.train(trees, read_trees(toy / "dev.tgt.conllu"), recipe=TINY)
     assert dev_perplexity(model, toy) == pytest.approx(dev_perplexity(rdlm.RDLM.load(toy / "toy.rdlm"), toy), rel=0.15)
@@ -36,7 +36,7 @@ def test_training_from_many_shards_is_as_good_as_from_one(toy, monkeypatch):
 
 WORKER = """
 import os, signal, sys
-from featurefn import team
+from featurefn.runtime import torchrun
 from featurefn.__main__ import main
 from featurefn.training import distributed, loop, predictor
 
@@ -44,7 +44,7 @@ predictor.DENSE_PIECES = 0  # so that sparse gradients are exchanged too
 epoch = loop._epoch
 
 def checked_epoch(task, state, *rest):
-    if team.rank() == 1 and len(state.losses) == 1 and os.environ["KILL"]:
+    if torchrun.rank() == 1 and len(state.losses) == 1 and os.environ["KILL"]:
         os.kill(os.getpid(), signal.SIGKILL)
     epoch(task, state, *rest)
     assert len(set(distributed.gathered(sum(p.sum().item() for p in task.parameters())))) == 1
@@ -95,7 +95,7 @@ def test_scoring_on_workers_that_the_command_starts(cli, toy, monkeypatch):
 def test_scores_depend_on_neither_batches_nor_threads(cli, toy, monkeypatch):
     command = "rdlm", "score", toy / "toy.rdlm", toy / "train.tgt.conllu", "--unnormalized"
     whole = cli(*command, "--threads", 1)
-    for name, size in ("featurefn.files.BLOCK_SIZE", 4000), ("rdlm.scoring._BATCH", 500), ("rdlm.neural._PIECE", 90):
+    for name, size in ("featurefn.io.files.BLOCK_SIZE", 4000), ("rdlm.scoring._BATCH", 500), ("rdlm.neural._PIECE", 90):
         monkeypatch.setattr(name, size)
     assert cli(*command, "--threads", 3) == whole
 

@@ -13,7 +13,7 @@ import rdlm
 import tuning
 from featurefn import insertion
 from featurefn.decoder import Decoder
-from featurefn.modelfile import VERSION
+from featurefn.io.modelfile import VERSION
 from featurefn.trees import read_parallel
 
 STORED = Path(__file__).parent / "stored"

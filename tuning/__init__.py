@@ -1,9 +1,6 @@
 """Metrics, significance, and tuning feature weights."""
 
-from tuning.decoding import tune_decoder
-from tuning.evaluation import evaluate
-from tuning.external import Round, tune_external
-from tuning.metrics import (
+from featurefn.metrics import (
     BLEU,
     HWCM,
     METEOR,
@@ -16,10 +13,13 @@ from tuning.metrics import (
     SentenceMetric,
     parse_metric,
 )
-from tuning.mira import Candidates, MiraSettings, TuningResult, mira
-from tuning.references import References
-from tuning.rounds import History
-from tuning.tuner import tune
+from featurefn.metrics.references import References
+from tuning.drivers.decoding import tune_decoder
+from tuning.drivers.external import Round, tune_external
+from tuning.drivers.lists import tune
+from tuning.drivers.rounds import History
+from tuning.evaluation.scores import evaluate
+from tuning.optimisers.mira import Candidates, MiraSettings, TuningResult, mira
 
 __all__ = [
     "BLEU",

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 import tuning
-from featurefn import options
+from featurefn.cli import options, tables
 from featurefn.errors import InputError
-from featurefn.files import check_output
-from featurefn.formats import FORMATS
-from featurefn.plugins import load_plugin
-from tuning.plots import check_plot, plot_tuning
-from tuning.rounds import ROUNDS
-from tuning.significance import SAMPLES
+from featurefn.io.formats import FORMATS
+from featurefn.io.output import check_output
+from featurefn.metrics.bootstrap import SAMPLES
+from featurefn.runtime.plugins import load_plugin
+from tuning.drivers.plots import check_plot, plot_tuning
+from tuning.drivers.rounds import ROUNDS
 
 DEFAULTS = tuning.MiraSettings()
 METRICS = "bleu, hwcm, chrf, ter, ribes, meteor/LANGUAGE, agreement or module:Class"
@@ -119,9 +119,9 @@ def evaluate(metrics: str | None, as_json: bool, **rest: Any) -> None:
     """
     rows = tuning.evaluate(metrics=metrics.split(",") if metrics else None, **rest)
     if as_json:
-        options.print_json(rows)
+        tables.print_json(rows)
         return
     signatures = rows[0]["signatures"]
     cells = [{"file": row["file"]} | {name: _cell(row, name) for name in signatures} for row in rows]
-    click.echo(options.table(cells, dict.fromkeys(cells[0], "")))
+    click.echo(tables.table(cells, dict.fromkeys(cells[0], "")))
     click.echo("\n".join(["", *(f"{name}: {signature}" for name, signature in signatures.items())]))

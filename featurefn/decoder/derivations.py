@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cython_ext.composing import Forests
+from cython_ext.search.composing import Forests
 from featurefn.arrays import Ints, offsets_of, owners, take_ragged
 from featurefn.features import SLOT, Translations
 from featurefn.trees import Links

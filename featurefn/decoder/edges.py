@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cython_ext.matching import MOST_FLOATS, Placer, assemble
+from cython_ext.search.matching import MOST_FLOATS, Placer, assemble
 from featurefn.arrays import Doubles, Ints, offsets_of, owners, ranks_within, take_ragged
-from featurefn.decoder.cells import CROSSING, ROOT
 from featurefn.decoder.feature import SearchSettings
 from featurefn.decoder.floats import find_options
 from featurefn.decoder.matches import COLUMN, Matches
-from featurefn.decoder.table import RuleTable, label_keys, parent_tags
 from featurefn.features import Translations
 from featurefn.insertion import InsertionModel
+from featurefn.rules.spans import CROSSING, ROOT
+from featurefn.rules.table import RuleTable, label_keys, parent_tags
 from featurefn.trees import Links, Trees
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cython_ext.matching import MOST_FLOATS
+from cython_ext.search.matching import MOST_FLOATS
 from featurefn.arrays import Array
-from featurefn.decoder.table import STORED_SCORES, RuleTable
 from featurefn.errors import InputError
 from featurefn.features import Feature, Translations
+from featurefn.rules.table import STORED_SCORES, RuleTable
 
 INSERTION_MODES = ("glue", "all", "best")
 SEARCH_SCORES = (

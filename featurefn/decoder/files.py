@@ -8,12 +8,13 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from featurefn.cluster import Loaded, dask_map
 from featurefn.decoder.output import nbest_lines
 from featurefn.decoder.search import Decoder
 from featurefn.features.registry import files_of
-from featurefn.files import PathLike, check_output, write_aside
-from featurefn.progress import progress
+from featurefn.io.files import PathLike
+from featurefn.io.output import check_output, write_aside
+from featurefn.runtime.cluster import Loaded, dask_map
+from featurefn.runtime.progress import progress
 from featurefn.trees import Trees, stream_trees
 from featurefn.trees.writers import Writer
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cython_ext.matching import MOST_FLOATS
-from cython_ext.rows import distinct
-from cython_ext.shape import extents, top_down
+from cython_ext.containers.rows import distinct
+from cython_ext.search.matching import MOST_FLOATS
+from cython_ext.trees.shape import extents, top_down
 from featurefn.arrays import Array, Doubles, Flags, Ints, distinct_rows, offsets_of, owners, ranks_within, take_ragged
-from featurefn.decoder.cells import ROOT, START
 from featurefn.decoder.feature import SearchSettings
 from featurefn.decoder.matches import Matches, Sides
 from featurefn.features import SLOT
 from featurefn.insertion import Examples, InsertionModel
+from featurefn.rules.spans import ROOT, START
 from featurefn.trees import Links, ParallelTrees
 
 

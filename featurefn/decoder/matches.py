@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cython_ext.matching import MATCH, Matcher
+from cython_ext.search.matching import MATCH, Matcher
 from featurefn.arrays import Array, Doubles, Ints, join_offsets, offsets_of, owners, take_ragged
-from featurefn.decoder.cells import END, START, find_cells, find_splits
 from featurefn.decoder.feature import SearchSettings, TreeRules
-from featurefn.decoder.table import STORED_SCORES, TARGET_COLUMNS, RuleTable
 from featurefn.features import SLOT
+from featurefn.rules.spans import END, START, find_cells, find_splits
+from featurefn.rules.table import STORED_SCORES, TARGET_COLUMNS, RuleTable
 from featurefn.trees import Trees
 
 COLUMN = {name: column for column, name in enumerate(TreeRules.names)}
@@ -29,7 +29,7 @@ class Sides:
     scores: Doubles  # [n, TreeRules.names]
     groups: Ints
 
-    def take(self, rules: Array) -> "Sides":
+    def take(self, rules: Array) -> Sides:
         rows = take_ragged(self.trees.offsets, rules)[1]
         return Sides(self.trees.take(rules), self.aligned[rows], self.scores[rules], self.groups[rules])
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from featurefn.decoder.search import Decoded
-from featurefn.escaping import escape
 from featurefn.features.model import LinearModel
 from featurefn.features.sparse import spell_sparse
+from featurefn.io.escaping import escape
 from featurefn.trees import to_brackets
 
 

@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from cython_ext.chart import Chart
+from cython_ext.search.chart import Chart
 from featurefn.arrays import Doubles, Growing, Ints, sum_ragged, take_ragged
-from featurefn.config import Config, read_config
-from featurefn.coverage import warn_if_foreign
-from featurefn.decoder.cells import END, START
 from featurefn.decoder.derivations import translations_of
 from featurefn.decoder.edges import EdgeBuilder, Edges
 from featurefn.decoder.feature import TreeRules
 from featurefn.decoder.matches import find_matches
 from featurefn.errors import InputError
 from featurefn.features import SLOT, Batch, IncrementalFeature, LocalFeature, Output, Translations
+from featurefn.features.config import Config, read_config
 from featurefn.features.model import LinearModel
-from featurefn.files import PathLike
 from featurefn.insertion import InsertionPosition
-from featurefn.parallel import map_forked, map_ordered
+from featurefn.io.files import PathLike
+from featurefn.rules.spans import END, START
+from featurefn.runtime.threads import map_forked, map_ordered
 from featurefn.symbols import Symbols
 from featurefn.trees import Links, Trees
+from featurefn.trees.coverage import warn_if_foreign
 
 WAVES = 2  # batches per cell, after that of its corners: what one's scores reveal steers the next
 RERANKED = 100  # translations that a feature outside the search chooses among

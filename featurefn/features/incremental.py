@@ -39,7 +39,7 @@ class Output:
     states: Ints  # [n, state_width]: equal rows promise equal future scores
 
     @classmethod
-    def zeros(cls, n: int, feature: "IncrementalFeature") -> Self:
+    def zeros(cls, n: int, feature: IncrementalFeature) -> Self:
         k = len(feature.names)
         return cls(np.zeros((n, k)), np.zeros((n, k)), np.zeros((n, feature.state_width), np.int32))
 

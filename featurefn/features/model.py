@@ -9,8 +9,8 @@ from string import digits
 import numpy as np
 
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
-from featurefn.config import Config, is_sparse
 from featurefn.errors import InputError
+from featurefn.features.config import Config, is_sparse
 from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.protocol import Feature, Translations
 from featurefn.features.registry import is_available, load_feature

@@ -23,7 +23,7 @@ class Translations:
     def __len__(self) -> int:
         return len(self.text)
 
-    def take(self, rows: ArrayLike) -> "Translations":
+    def take(self, rows: ArrayLike) -> Translations:
         return Translations(
             self.text.take(rows),
             self.sentences[np.asarray(rows, np.intp)],

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
-from featurefn.config import Config, FeatureLine, parse_boolean
 from featurefn.errors import InputError
+from featurefn.features.config import Config, FeatureLine, parse_boolean
 from featurefn.features.protocol import Feature
-from featurefn.plugins import installed, load_plugin
+from featurefn.runtime.plugins import installed, load_plugin
 
 GROUP = "featurefn.features"
 

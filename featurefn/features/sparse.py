@@ -24,15 +24,15 @@ class Sparse(NamedTuple):
         return cls(offsets_of([len(row) for row in rows]), names.add_all(name for row in rows for name in row), values)
 
     @classmethod
-    def join(cls, parts: Sequence["Sparse"]) -> Self:
+    def join(cls, parts: Sequence[Sparse]) -> Self:
         columns, values = np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts])
         return cls(join_offsets([part.offsets for part in parts]), columns, values)
 
-    def take(self, rows: ArrayLike) -> "Sparse":
+    def take(self, rows: ArrayLike) -> Sparse:
         offsets, entries = take_ragged(self.offsets, rows)
         return Sparse(offsets, self.columns[entries], self.values[entries])
 
-    def plus(self, other: "Sparse") -> "Sparse":
+    def plus(self, other: Sparse) -> Sparse:
         """The entries of both, row by row."""
         both = Sparse.join([self, other])
         order = np.argsort(np.concatenate([owners(self.offsets), owners(other.offsets)]), kind="stable")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cython_ext.shape import extents
+from cython_ext.trees.shape import extents
 from featurefn.arrays import Array, Ints, argmax_ragged, owners
 from featurefn.errors import InputError
 from featurefn.insertion.examples import NO_EXAMPLES, Examples, examples_of, extract_examples

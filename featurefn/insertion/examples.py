@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cython_ext.insertions import aligned_arcs, counterparts, gaps
+from cython_ext.trees.insertions import aligned_arcs, counterparts, gaps
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.trees import Links, ParallelTrees, Trees

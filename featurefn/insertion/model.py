@@ -6,17 +6,17 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from featurefn.arrays import Array, Doubles, owners
-from featurefn.coverage import warn_if_foreign
-from featurefn.files import PathLike
 from featurefn.insertion import paper, subtrees
 from featurefn.insertion.examples import Examples
 from featurefn.insertion.linking import guess_links
 from featurefn.insertion.words import vocabulary_of
-from featurefn.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
+from featurefn.io.files import PathLike
+from featurefn.io.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.network.graph import Feed, Graph, GraphNetwork
-from featurefn.parallel import map_chunks
+from featurefn.runtime.threads import map_chunks
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Links, Sentences, Trees
+from featurefn.trees.coverage import warn_if_foreign
 
 _CHUNK = 16384  # examples per task
 

@@ -9,9 +9,9 @@ from featurefn.insertion.examples import examples_of
 from featurefn.insertion.linking import count_strengths
 from featurefn.insertion.model import ARCHITECTURES, InsertionModel
 from featurefn.insertion.words import count_vocabulary
-from featurefn.modelfile import nest
-from featurefn.schedule import Run, Schedule, hold_out
+from featurefn.io.modelfile import nest
 from featurefn.symbols import Vocabulary
+from featurefn.training.schedule import Run, Schedule, hold_out
 from featurefn.trees import ParallelTrees, Trees
 
 DEFAULT = "subtrees"

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cython_ext.insertions import RELATIONS, neighbours, outlines, relations
-from cython_ext.interning import Sequences
+from cython_ext.containers.interning import Sequences
+from cython_ext.trees.insertions import RELATIONS, neighbours, outlines, relations
 from featurefn.arrays import Ints, distinct_rows, offsets_of, owners, take_ragged
 from featurefn.insertion.examples import Examples
 from featurefn.insertion.words import word_ids

@@ -13,11 +13,11 @@ from featurefn.insertion.examples import extract_examples
 from featurefn.insertion.model import ARCHITECTURES, InsertionModel
 from featurefn.insertion.recipe import Lesson
 from featurefn.insertion.thinning import thinned_examples
-from featurefn.modelfile import nest
-from featurefn.schedule import Run
+from featurefn.io.modelfile import nest
 from featurefn.training.checkpoint import fingerprint
 from featurefn.training.graph import GraphModule
 from featurefn.training.loop import Task, fit, torch_session
+from featurefn.training.schedule import Run
 from featurefn.trees import Links, ParallelTrees
 
 

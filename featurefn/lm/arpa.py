@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cython_ext.ngrams import HIGHEST_ORDER, scan_entries
-from cython_ext.tokens import Interner, count_lines
+from cython_ext.lm.ngrams import HIGHEST_ORDER, scan_entries
+from cython_ext.scan.tokens import Interner, count_lines
 from featurefn.errors import InputError
-from featurefn.escaping import escape
-from featurefn.files import Block, PathLike, TextFile, write_aside
+from featurefn.io.escaping import escape
+from featurefn.io.files import Block, PathLike, TextFile
+from featurefn.io.output import write_aside
 from featurefn.lm.framing import RESERVED
 from featurefn.lm.ngram import Entries, NGramModel
 from featurefn.symbols import Symbols, Vocabulary

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cython_ext.ngrams import HIGHEST_ORDER
-from cython_ext.rows import distinct
+from cython_ext.containers.rows import distinct
+from cython_ext.lm.ngrams import HIGHEST_ORDER
 from featurefn.arrays import Array, Doubles, Ints
 from featurefn.errors import InputError
 from featurefn.lm.framing import RESERVED, START, Framed

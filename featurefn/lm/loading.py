@@ -5,13 +5,13 @@ import os
 import numpy as np
 
 from featurefn.errors import InputError
-from featurefn.escaping import escape
-from featurefn.files import PathLike
+from featurefn.io.escaping import escape
+from featurefn.io.files import PathLike
+from featurefn.io.modelfile import first_bytes, is_model, open_model
 from featurefn.lm.arpa import LN10, read_arpa
 from featurefn.lm.framing import Framed
 from featurefn.lm.ngram import NGramModel
 from featurefn.lm.protocol import LanguageModel, WordScores
-from featurefn.modelfile import first_bytes, is_model, open_model
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 
@@ -25,7 +25,10 @@ class KenLMBinary(LanguageModel):
         try:
             import kenlm
         except ImportError:
-            raise InputError("is in KenLM's binary format; `pip install kenlm`, or give the ARPA file", path) from None
+            raise InputError(
+                "is a KenLM binary; give the ARPA file, or in featurefn's folder run: pip install '.[kenlm]'",
+                path,
+            ) from None
         self._model = kenlm.Model(os.fspath(path))
 
     @property

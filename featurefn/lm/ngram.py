@@ -5,14 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cython_ext.ngrams import Table, build
-from featurefn.arrays import Doubles, Floats, Ints, sum_ragged
+from cython_ext.lm.ngrams import Table, build
+from featurefn.arrays import Array, Doubles, Floats, Ints, sum_ragged
 from featurefn.features import Scorer, Translations
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
+from featurefn.io.modelfile import ModelFile, pack_strings, unpack_strings
 from featurefn.lm.framing import Framed
 from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.lm.search import NGramScorer, search_ids
-from featurefn.modelfile import ModelFile, pack_strings, unpack_strings
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 
@@ -42,10 +42,15 @@ class NGramModel(LanguageModel):
 
     def entries(self) -> list[Entries]:
         """The inverse of `from_entries`, with each order's n-grams grouped by their last words."""
-        suffixes, firsts, values = self.array[:, 0], self.array[:, 1], self.array[:, 2:].view(np.float32)
-        orders, slots, words = [], np.array([-1]), np.empty((1, 0), np.int32)
+        # These are annotated because mypy takes minutes to infer the types of arrays that index each other in a loop.
+        suffixes: Array = self.array[:, 0]
+        firsts: Array = self.array[:, 1]
+        values: Array = self.array[:, 2:].view(np.float32)
+        slots: Array = np.array([-1])
+        words: Array = np.empty((1, 0), np.int32)
+        orders = []
         for _ in range(self.table.order):
-            place = np.full(len(suffixes) + 2, -1)  # two more for the negative suffixes: the root's, and "free"
+            place: Array = np.full(len(suffixes) + 2, -1)  # two more for the negative suffixes: the root's, and "free"
             place[slots] = np.arange(len(slots))
             slots = np.flatnonzero(place[suffixes] >= 0)
             slots = slots[np.lexsort((firsts[slots], place[suffixes[slots]]))]

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
-from featurefn.coverage import warn_if_foreign
 from featurefn.errors import InputError
 from featurefn.features import Scorer, Translations
 from featurefn.trees import Sentences
+from featurefn.trees.coverage import warn_if_foreign
 
 
 @dataclass(frozen=True)

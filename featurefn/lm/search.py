@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cython_ext.composing import join_strings
+from cython_ext.search.composing import join_strings
 from featurefn.arrays import Array, Doubles, Ints, offsets_of, sum_ragged
 from featurefn.features import SLOT, Batch, Output
 from featurefn.lm.framing import END, START, text_ids

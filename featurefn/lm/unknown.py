@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from featurefn.arrays import Array, Doubles, Ints, look_up, offsets_of, sum_ragged
-from featurefn.modelfile import pack_strings, unpack_strings
+from featurefn.io.modelfile import pack_strings, unpack_strings
 from featurefn.symbols import Symbols, Vocabulary
 
 _LINE_FEED = 10  # ends each spelling

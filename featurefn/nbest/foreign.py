@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from featurefn.errors import InputError
-from featurefn.escaping import escape
-from featurefn.files import TextFile
+from featurefn.io.escaping import escape
+from featurefn.io.files import TextFile
 
 SCORE = "Score0"
 

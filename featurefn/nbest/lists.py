@@ -6,14 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
-from cython_ext.nbest import scan_nbest
-from cython_ext.tokens import Interner
+from cython_ext.scan.nbest import scan_nbest
+from cython_ext.scan.tokens import Interner
 from featurefn.arrays import Array, Doubles, Flags, Ints, offsets_of
 from featurefn.errors import InputError
 from featurefn.features import Translations
 from featurefn.features.sparse import Sparse
-from featurefn.files import Block, PathLike, TextFile
-from featurefn.formats import LIST_FORMATS, detect_format
+from featurefn.io.files import Block, PathLike, TextFile
+from featurefn.io.formats import LIST_FORMATS, detect_format
 from featurefn.nbest.foreign import as_moses
 from featurefn.symbols import Symbols
 from featurefn.text import Parser
@@ -113,7 +113,7 @@ def scan_lists(
         if len(jumps := np.flatnonzero((steps < 0) | (steps > 1))):
             due = ids[jumps[0]] - steps[jumps[0]] + 1
             message = f"found sentence {ids[jumps[0]]} where {due} is due; list every sentence, in order from 0"
-            raise lines.error(jumps[0], message)
+            raise lines.error(int(jumps[0]), message)
         last_id = ids[-1]
         if source is not None:
             lines.refuse(ids >= len(source), f"the source has only {len(source)} sentences; give the matching one")

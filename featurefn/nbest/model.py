@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featurefn.arrays import Doubles
-from featurefn.config import Config, WeightLine
+from featurefn.features.config import Config, WeightLine
 from featurefn.features.model import LinearModel
 from featurefn.features.sparse import Sparse
-from featurefn.files import PathLike, TextFile
-from featurefn.formats import LIST_FORMATS, detect_format
+from featurefn.io.files import PathLike, TextFile
+from featurefn.io.formats import LIST_FORMATS, detect_format
 from featurefn.nbest.foreign import SCORE, as_moses
 from featurefn.nbest.lists import NBest, first_layout, scan_lists
 from featurefn.symbols import Symbols

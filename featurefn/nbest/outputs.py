@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from featurefn.files import PathLike, TextFile
-from featurefn.formats import FORMATS, LIST_FORMATS, TREE_FORMATS, detect_format
+from featurefn.io.files import PathLike, TextFile
+from featurefn.io.formats import FORMATS, LIST_FORMATS, TREE_FORMATS, detect_format
 from featurefn.nbest.foreign import as_moses
 from featurefn.nbest.lists import scan_lists, with_parses
 from featurefn.symbols import Symbols

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from featurefn.arrays import argmax_ragged
-from featurefn.config import Config, read_config
+from featurefn.features.config import Config, read_config
 from featurefn.features.model import model_scores
 from featurefn.features.sparse import spell_sparse
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
 from featurefn.nbest.foreign import restore_bars
 from featurefn.nbest.model import ListModel
 from featurefn.text import Parser

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cython_ext.dense import running_sums
+from cython_ext.network.dense import running_sums
 from featurefn.arrays import Array, Floats, Ints
 from featurefn.network.layers import Dense, InputLayer, find_kernel
 

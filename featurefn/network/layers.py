@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cython_ext import dense
-from cython_ext.dense import Kernel
-from cython_ext.rows import find_cached, keys_of
+from cython_ext.containers.rows import find_cached, keys_of
+from cython_ext.network import dense
+from cython_ext.network.dense import Kernel
 from featurefn.arrays import Floats, Ints, offsets_of
 from featurefn.errors import InputError
-from featurefn.parallel import map_ordered
+from featurefn.runtime.threads import map_ordered
 
 ACTIVATIONS = dense.ACTIVATIONS
 KERNELS = dense.VARIANTS

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from cython_ext.halves import EventSet
+from cython_ext.network.halves import EventSet
 from featurefn.arrays import Array, Doubles, Floats, Growing, Ints, distinct_rows
 from featurefn.network.layers import Dense, InputLayer, find_kernel
-from featurefn.parallel import map_chunks, serial_blas
+from featurefn.runtime.threads import map_chunks, serial_blas
 
 FLOOR = -100.0  # no event scores less, as in Moses
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from featurefn.errors import InputError
-from featurefn.extras import require
-from featurefn.files import PathLike
+from featurefn.io.files import PathLike
+from featurefn.runtime.extras import require
 from featurefn.trees import Links, Sentences, read_links, read_text
 
 Link = tuple[int, int]
@@ -58,4 +58,4 @@ def align(source: PathLike, target: PathLike, format: str | None = None) -> Iter
         paths = [str(Path(folder, name)) for name in ("forward", "backward")]
         aligner.align(*map(_lines, sides), *paths)
         directions = [_sets(read_links(path)) for path in paths]
-    return (" ".join(f"{s}-{t}" for s, t in links) for links in map(symmetrise, *directions))
+    return (" ".join(f"{s}-{t}" for s, t in links) for links in map(symmetrise, *directions, strict=False))

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+lazy from sacremoses import MosesTokenizer, MosesTruecaser
 
 from featurefn.arrays import Ints, offsets_of
 from featurefn.errors import InputError
-from featurefn.extras import require
-from featurefn.files import PathLike, TextFile, reading
-from featurefn.parallel import thread_count
-from featurefn.progress import progress
+from featurefn.io.files import PathLike, TextFile, reading
+from featurefn.runtime.extras import require
+from featurefn.runtime.progress import progress
+from featurefn.runtime.threads import thread_count
 from featurefn.symbols import Symbols
 from featurefn.trees import Sentences, Trees
 from featurefn.trees.readers import scan_sentences
@@ -35,8 +36,6 @@ class Parser:
     ) -> None:
         if tokenizer not in TOKENIZERS:
             raise InputError(f"unknown tokenizer {tokenizer!r}; choose from {', '.join(TOKENIZERS)}")
-        from sacremoses import MosesTokenizer, MosesTruecaser
-
         self._spacy, self.tokenizer, self._threads = require("spacy", "parse"), tokenizer, thread_count(threads)
         try:
             self._pipeline = self._spacy.load(model, exclude=["ner"])

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from featurefn.arrays import Array
-from featurefn.modelfile import ModelFile, nest, open_model, unnest
+from featurefn.io.modelfile import ModelFile, nest, open_model, unnest
 
 log = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from featurefn import team
 from featurefn.errors import InputError
-from featurefn.parallel import thread_count
-from featurefn.progress import progress
-from featurefn.schedule import Run, Schedule
+from featurefn.runtime import torchrun
+from featurefn.runtime.progress import progress
+from featurefn.runtime.threads import thread_count
 from featurefn.training import distributed
 from featurefn.training.checkpoint import State, to_arrays, to_tensors
+from featurefn.training.schedule import Run, Schedule
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ def torch_session(run: Run) -> Iterator[None]:
     """Seeds torch and sets its threads, and puts both back afterwards."""
     distributed.join()
     try:
-        if run.device == "cuda" and team.size() > 1:
-            torch.cuda.set_device(team.local_rank())
+        if run.device == "cuda" and torchrun.size() > 1:
+            torch.cuda.set_device(torchrun.local_rank())
         torch.zeros(1, device=run.device).cpu()
     except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         cause = str(error).splitlines()[0]
@@ -102,18 +102,20 @@ def _optimisers(task: Task, schedule: Schedule) -> list[torch.optim.Optimizer]:
 def _batches(task: Task, size: int, random: np.random.Generator) -> Iterator[Tensor]:
     """This process's share of each batch. A shard is cut into nearly equal batches."""
     for shard in random.permutation(len(task.shard_sizes)):
-        task.open_shard(shard)
+        task.open_shard(int(shard))
         examples = random.permutation(task.shard_sizes[shard])
         for batch in np.array_split(examples, -(-len(examples) // size)):
-            yield torch.from_numpy(np.resize(batch, max(len(batch), team.size()))[team.rank() :: team.size()])
+            yield torch.from_numpy(
+                np.resize(batch, max(len(batch), torchrun.size()))[torchrun.rank() :: torchrun.size()]
+            )
 
 
 def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
     epoch = len(state.losses)
     # Seeded by the epoch, so that a resumed run draws what an unbroken one would.
     random = np.random.default_rng([run.seed, epoch])
-    torch.manual_seed(int(random.integers(2**31)) + team.rank())
-    size = min(schedule.batch_size * team.size(), max(sum(task.shard_sizes) // _FEWEST_STEPS, _SMALLEST_BATCH))
+    torch.manual_seed(int(random.integers(2**31)) + torchrun.rank())
+    size = min(schedule.batch_size * torchrun.size(), max(sum(task.shard_sizes) // _FEWEST_STEPS, _SMALLEST_BATCH))
     each = sum(-(-examples // size) for examples in task.shard_sizes)
     total, label = math.ceil(schedule.epochs * each), f"{task.name}, epoch {epoch + 1}/{schedule.epochs:g}"
     steps = range(epoch * each, min((epoch + 1) * each, total))
@@ -150,7 +152,7 @@ def fit(task: Task, schedule: Schedule, run: Run) -> int:
         state.losses.append(loss)
         if state.best_epoch == len(state.losses):
             state.best = to_arrays(task.state_dict())
-        if checkpoint and not team.rank():
+        if checkpoint and not torchrun.rank():
             state.save(checkpoint)
         log.info("%s, epoch %d/%g: %s", task.name, len(state.losses), schedule.epochs, report)
     log.info("%s: keeping epoch %d", task.name, state.best_epoch)

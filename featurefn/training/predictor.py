@@ -14,10 +14,10 @@ from torch import Tensor, nn
 
 from featurefn.arrays import Array, Doubles, Ints, take_ragged
 from featurefn.network import Predictor
-from featurefn.network.design import Design, TrainingData
-from featurefn.schedule import Run, Schedule
 from featurefn.training.checkpoint import fingerprint, to_arrays
+from featurefn.training.design import Design, TrainingData
 from featurefn.training.loop import Task, dropout, fit, product_type, torch_session
+from featurefn.training.schedule import Run, Schedule
 
 SAMPLES = 2048  # outputs in each batch's softmax; with no more outputs than this it is exact
 CALIBRATION = 20_000  # events
@@ -110,7 +110,7 @@ class PredictorTask(Task):
         column = np.searchsorted(sampled, targets).clip(max=len(sampled) - 1)
         own_column = self._tensor(np.where(sampled[column] == targets, column, -1))
         rival_bias = rival_bias - self._tensor(np.log(self.inclusion[sampled]))
-        rivals = RivalMass.apply(projected, rival_rows, rival_bias, own_column, dtype)  # type: ignore[no-untyped-call]
+        rivals = RivalMass.apply(projected, rival_rows, rival_bias, own_column, dtype)
         log_z = torch.logaddexp(scores, rivals)
         loss: Tensor = (log_z - scores + design.self_normalization * log_z**2).mean()
         return loss

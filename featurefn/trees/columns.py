@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cython_ext import shape
+from cython_ext.trees import shape
 from featurefn.arrays import Flags, Ints, join_offsets, offsets_of, owners, take_ragged
 from featurefn.symbols import Symbols
 
@@ -118,13 +118,13 @@ class Sentences(Ragged):
     _COLUMNS: ClassVar = {"offsets": ("words",)}
 
     @staticmethod
-    def from_tokens(sentences: Iterable[Sequence[str]], symbols: Symbols | None = None) -> "Sentences":
+    def from_tokens(sentences: Iterable[Sequence[str]], symbols: Symbols | None = None) -> Sentences:
         symbols, tokens = symbols or Symbols(), list(sentences)
         words = symbols.add_all(word for sentence in tokens for word in sentence)
         return Sentences(offsets_of([len(sentence) for sentence in tokens]), symbols, words)
 
     @property
-    def plain(self) -> "Sentences":
+    def plain(self) -> Sentences:
         """The words alone."""
         return Sentences(self.offsets, self.symbols, self.words)
 
@@ -132,9 +132,6 @@ class Sentences(Ragged):
         """Each sentence's words."""
         for start, end in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield [self.symbols.strings[word] for word in self.words[start:end].tolist()]
-
-
-SentencesT = TypeVar("SentencesT", bound=Sentences)
 
 
 def _top_groups(symbols: Symbols, offsets: Ints, heads: Ints, rooted: bool) -> dict[str, Any]:

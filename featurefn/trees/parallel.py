@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from cython_ext.links import scan_links
+from cython_ext.scan.links import scan_links
 from featurefn.errors import InputError
-from featurefn.files import PathLike, TextFile
+from featurefn.io.files import PathLike, TextFile
 from featurefn.trees.columns import Links, Trees
 from featurefn.trees.readers import read_trees
 
@@ -22,7 +22,7 @@ class ParallelTrees:
     def __len__(self) -> int:
         return len(self.source)
 
-    def take(self, pairs: ArrayLike) -> "ParallelTrees":
+    def take(self, pairs: ArrayLike) -> ParallelTrees:
         return ParallelTrees(self.source.take(pairs), self.target.take(pairs), self.links.take(pairs))
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cython_ext.conll import scan_conll
-from cython_ext.nested import scan_nested
-from cython_ext.shape import find_fault
-from cython_ext.tokens import Interner, scan_text
+from cython_ext.scan.conll import scan_conll
+from cython_ext.scan.nested import scan_nested
+from cython_ext.scan.tokens import Interner, scan_text
+from cython_ext.trees.shape import find_fault
 from featurefn.errors import InputError
-from featurefn.files import Block, PathLike, TextFile, as_paths
-from featurefn.formats import TREE_FORMATS, detect_format
+from featurefn.io.files import Block, PathLike, TextFile, as_paths
+from featurefn.io.formats import TREE_FORMATS, detect_format
 from featurefn.symbols import Symbols
 from featurefn.trees.columns import Sentences, Trees
 

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+lazy from sacremoses import MosesDetokenizer, MosesDetruecaser
 
-from cython_ext.spelling import nesting
+from cython_ext.trees.spelling import nesting
 from featurefn.arrays import Array
-from featurefn.escaping import escape
+from featurefn.io.escaping import escape
 from featurefn.trees.columns import Sentences, Trees
 
 NO_WORDS = "# no words"  # stands for an empty sentence, which CoNLL has no way to write
@@ -75,8 +76,6 @@ class Writer:
     def _steps(self) -> list[Callable[[list[str]], list[str]]]:
         if not (self.detokenize or self.detruecase):
             return []
-        from sacremoses import MosesDetokenizer, MosesDetruecaser
-
         caser, joiner = MosesDetruecaser(), MosesDetokenizer(self.detokenize)
         return [lambda words: caser.detruecase(" ".join(words))] * self.detruecase + [
             lambda words: [joiner.detokenize(words, unescape=False)]

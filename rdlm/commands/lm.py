@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import rdlm as api
-from featurefn import options
+from featurefn.cli import options
 from featurefn.errors import InputError
-from featurefn.files import check_output
+from featurefn.io.output import check_output
 from featurefn.lm.arpa import write_arpa
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.lm.ngram import NGramModel

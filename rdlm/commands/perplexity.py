@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import rdlm as api
-from featurefn import options
-from featurefn.files import write_lines
+from featurefn.cli import options, tables
+from featurefn.io.output import write_lines
 
 
 def perplexity_table(rows: list[dict[str, Any]]) -> str:
@@ -20,7 +20,7 @@ def perplexity_table(rows: list[dict[str, Any]]) -> str:
         columns["vocabulary"] = "d"
         notes.append("Models with different vocabularies are not comparable.")
     short = [{key.removesuffix("_perplexity"): value for key, value in row.items()} for row in rows]
-    return "\n".join([options.table(short, columns), *notes])
+    return "\n".join([tables.table(short, columns), *notes])
 
 
 @click.command()
@@ -39,8 +39,8 @@ def perplexity(surprisal: str | None, as_json: bool, **rest: Any) -> None:
     """
     rows = api.surprisal(by_word=surprisal == "word", **rest) if surprisal else api.perplexity(**rest)
     if as_json:
-        options.print_json(list(rows))
+        tables.print_json(list(rows))
     elif surprisal:
-        write_lines("-", options.tab_separated(rows))
+        write_lines("-", tables.tab_separated(rows))
     else:
         click.echo(perplexity_table(list(rows)))

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import rdlm as api
-from featurefn import options
-from featurefn.files import check_output, write_aside
+from featurefn.cli import options
+from featurefn.io.output import check_output, write_aside
 from rdlm.commands.shared import context_options, read_parsed, recipe_options, train_and_save
 
 

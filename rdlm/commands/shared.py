@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 import rdlm as api
-from featurefn import options
-from featurefn.files import check_output
-from featurefn.network.design import Design
-from featurefn.options import Command
-from featurefn.schedule import Run, train_to_file
+from featurefn.cli import options
+from featurefn.cli.options import Command
+from featurefn.io.output import check_output
+from featurefn.training.design import Design
+from featurefn.training.schedule import Run, train_to_file
 from featurefn.trees import Sentences, Trees, read_trees
 from rdlm.neural import NeuralModel
 

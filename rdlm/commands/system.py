@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from featurefn import options
-from featurefn.schedule import Run
+from featurefn.cli import options
+from featurefn.training.schedule import Run
 from featurefn.trees import read_parallel
 from rdlm.system import SystemRecipe, train_system
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import fuzz
-from cython_ext.rows import distinct
+from cython_ext.containers.rows import distinct
 from featurefn.trees import parse_brackets
 from tests.oracles import random_predictor
 

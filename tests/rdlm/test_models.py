@@ -9,10 +9,10 @@ import pytest
 import rdlm
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, parse_brackets, read_trees
-from rdlm.dependency import shen_events
+from rdlm.baselines.dependency import shen_events
+from rdlm.baselines.ngram import ngram_events
 from rdlm.events import dlm_events
-from rdlm.nplm import read_nplm
-from rdlm.sequence import ngram_events
+from rdlm.moses.nplm import read_nplm
 from rdlm.vocabulary import MARKERS
 from tests.conftest import TINY
 

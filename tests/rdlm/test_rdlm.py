@@ -8,7 +8,7 @@ import pytest
 import rdlm
 from featurefn.network import KERNELS
 from featurefn.trees import read_trees
-from rdlm.nplm import read_nplm
+from rdlm.moses.nplm import read_nplm
 from rdlm.vocabulary import tree_vocabularies
 
 PAIRS = {"small": (3, 0, 2), "wide": (2, 2, 1)}

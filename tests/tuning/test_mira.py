@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from featurefn.config import read_config
+from featurefn.features.config import read_config
 from featurefn.features.sparse import Sparse
 from featurefn.symbols import Symbols
 from tuning import BLEU, Candidates, MiraSettings, mira, tune

@@ -6,7 +6,7 @@ import plugins
 import pytest
 
 from featurefn.__main__ import main
-from featurefn.config import read_config
+from featurefn.features.config import read_config
 from tuning import tune_decoder, tune_external
 
 

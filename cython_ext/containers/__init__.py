@@ -1,0 +1,1 @@
+"""Growing arrays, heaps and hash sets, and checks at the boundary."""

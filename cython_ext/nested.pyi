@@ -1,5 +1,0 @@
-from typing import Any
-
-from cython_ext.tokens import Interner
-
-def scan_nested(block: bytes, interner: Interner, xml: bool) -> dict[str, Any]: ...

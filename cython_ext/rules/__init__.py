@@ -1,0 +1,1 @@
+"""Extracting and counting translation rules."""

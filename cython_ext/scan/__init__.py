@@ -1,0 +1,1 @@
+"""Scanners: blocks of bytes to columns of ids."""

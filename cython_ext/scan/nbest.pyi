@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cython_ext.scan.tokens import Interner
+
+_Columns = dict[str, Any]
+
+def scan_nbest(
+    block: bytes,
+    symbols: Interner,
+    names: Interner,
+    layout: NDArray[np.int32] | None,
+    want_trees: bool,
+    want_links: bool,
+) -> tuple[_Columns, _Columns, _Columns, _Columns, _Columns]: ...

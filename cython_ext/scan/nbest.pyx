@@ -1,0 +1,154 @@
+"""Moses n-best lists to columns."""
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+
+from cython_ext.scan.links cimport LinkPairs
+from cython_ext.scan.nested cimport NestedTrees
+from cython_ext.scan.tokens cimport (
+    Interner, Span, Words, count_lines, holds, is_empty, natural, number, shown, span, span_of, take_token,
+    take_until, trim)
+
+import numpy as np
+
+from cython_ext.scan.tokens import ScanError
+
+cdef enum:
+    MOST_FIELDS = 8
+
+
+cdef int split(Span line, Span *fields) noexcept nogil:
+    """Stores the trimmed fields between `|||` and returns their number."""
+    cdef int n = 0
+    cdef const char *start = line.start
+    while not is_empty(line) and n < MOST_FIELDS - 1:
+        take_until(&line, c'|')
+        if line.end - line.start >= 2 and line.start[0] == c'|' and line.start[1] == c'|':
+            fields[n] = trim(span(start, line.start - 1))
+            n += 1
+            start = line.start = line.start + 2
+    fields[n] = trim(span(start, line.end))
+    return n + 1
+
+
+@cython.final
+cdef class Scores:
+    """Collects the feature fields taken from one block. `layout` has the name id of each dense column."""
+
+    cdef Interner names
+    cdef const int32_t[::1] layout
+    cdef double[:, ::1] dense
+    cdef int32_t[::1] found, sparse_offsets, sparse_names
+    cdef double[::1] row, sparse_values
+    cdef Py_ssize_t count, n_lines
+
+    def __cinit__(self, Interner names, layout, Py_ssize_t n_lines, Py_ssize_t n_bytes):
+        self.names, self.layout, self.n_lines = names, layout, n_lines
+        self.dense = None
+        self.sparse_offsets = np.zeros(n_lines + 1, np.int32)
+        self.found, self.sparse_names = [np.empty(n_bytes // 2 + 1, np.int32) for _ in range(2)]
+        self.row, self.sparse_values = [np.empty(n_bytes // 2 + 1) for _ in range(2)]
+
+    cdef int add(self, Span text) except -1:
+        cdef Span token = take_token(&text), name
+        cdef int32_t name_id = -1, n_sparse = self.sparse_offsets[self.count]
+        cdef Py_ssize_t j, n = 0
+        while not is_empty(token):
+            if (token.end - 1)[0] == c'=' or (token.end - 1)[0] == c':':
+                name = span(token.start, token.end - 1)
+                name_id = self.names.id(name)
+                if holds(name, c'_'):
+                    token = take_token(&text)
+                    if is_empty(token):
+                        raise ScanError(f"the sparse feature {shown(name)} has no value; give it one")
+                    self.sparse_names[n_sparse], self.sparse_values[n_sparse] = name_id, number(token)
+                    n_sparse += 1
+                    name_id = -1
+            elif name_id < 0:
+                raise ScanError(f"the score {shown(token)} has no name; write the list with "
+                                "-labeled-n-best-list true, and keep _ out of the names of dense features")
+            else:
+                self.found[n], self.row[n] = name_id, number(token)
+                n += 1
+            token = take_token(&text)
+        if self.layout is None:
+            self.layout = np.array(self.found[:n])
+        if self.dense is None:
+            self.dense = np.empty((self.n_lines, self.layout.shape[0]))
+        for j in range(min(n, self.layout.shape[0])):
+            if self.found[j] != self.layout[j]:
+                break
+            self.dense[self.count, j] = self.row[j]
+        else:
+            if n == self.layout.shape[0]:
+                self.count += 1
+                self.sparse_offsets[self.count] = n_sparse
+                return 0
+        raise ScanError("the dense features differ from the first line's in name, order or number; "
+                        "give every line the same ones")
+
+    def columns(self):
+        cdef Py_ssize_t n = self.sparse_offsets[self.count]
+        return {
+            "layout": np.asarray(self.layout), "dense": np.asarray(self.dense[:self.count]),
+            "sparse_offsets": np.array(self.sparse_offsets[:self.count + 1]),
+            "sparse_names": np.array(self.sparse_names[:n]), "sparse_values": np.array(self.sparse_values[:n]),
+        }
+
+
+def scan_nbest(bytes block, Interner symbols, Interner names, layout, bint want_trees, bint want_links):
+    """Dictionaries of columns for the lines, text, scores, trees and links of a block that is not blank.
+
+    `layout` is that of the list's earlier blocks, or None. A line's `spans` are the byte offsets of its start,
+    its text's start and end, its features' end, its total's end and its own end.
+    """
+    cdef Span rest = span_of(block), line, tree, pairs
+    cdef const char *base = rest.start
+    cdef Span fields[MOST_FIELDS]
+    cdef Py_ssize_t most = count_lines(block) + 1, size = len(block), n = 0, line_number = -1
+    cdef int j, n_fields
+    cdef Words words = Words(symbols, most, size)
+    cdef Scores scores = Scores(names, layout, most, size)
+    cdef NestedTrees trees = NestedTrees(symbols, most, size if want_trees else 0)
+    cdef LinkPairs links = LinkPairs(most, size if want_links else 0)
+    cdef int32_t[::1] ids = np.empty(most, np.int32), numbers = np.empty(most, np.int32)
+    cdef Py_ssize_t[:, ::1] spans = np.empty((most, 6), np.intp)
+    cdef uint8_t[::1] has_tree, has_links, has_start
+    has_tree, has_links, has_start = [np.zeros(most, np.uint8) for _ in range(3)]
+    try:
+        while not is_empty(rest):
+            line = trim(take_until(&rest, c'\n'))
+            line_number += 1
+            if is_empty(line):
+                continue
+            n_fields = split(line, fields)
+            if n_fields < 4:
+                raise ScanError(f"found {n_fields} of the 4 fields of an n-best line; "
+                                "write `id ||| text ||| features ||| total`")
+            ids[n], numbers[n] = natural(fields[0]), line_number
+            if ids[n] < 0:
+                raise ScanError(f"the sentence id {shown(fields[0])} is not a number; count sentences from 0")
+            words.add(fields[1])
+            scores.add(fields[2])
+            tree = pairs = span(NULL, NULL)
+            for j in range(4, n_fields):
+                if not is_empty(fields[j]) and fields[j].start[0] == c'[':
+                    tree, has_tree[n] = fields[j], True
+                elif not has_links[n] and not holds(fields[j], c'='):  # a segmentation has =
+                    pairs, has_links[n] = fields[j], True
+            if want_trees:
+                trees.add_brackets(tree)
+                has_start[n] = trees.has_start
+            if want_links:
+                links.add(pairs)
+            spans[n, 0], spans[n, 1], spans[n, 2] = line.start - base, fields[1].start - base, fields[1].end - base
+            spans[n, 3], spans[n, 4], spans[n, 5] = fields[2].end - base, fields[3].end - base, line.end - base
+            n += 1
+    except ScanError as error:
+        error.line = line_number
+        raise
+    lines = {
+        "ids": np.asarray(ids[:n]), "numbers": np.asarray(numbers[:n]), "spans": np.asarray(spans[:n]),
+        "has_tree": np.array(has_tree[:n], bool), "has_links": np.array(has_links[:n], bool),
+        "has_start": np.array(has_start[:n], bool),
+    }
+    return lines, words.columns(), scores.columns(), trees.columns(), links.columns()

@@ -1,0 +1,1 @@
+"""Loops over dependency trees: their shape, RDLM's events, insertion examples."""

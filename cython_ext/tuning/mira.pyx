@@ -1,0 +1,206 @@
+"""The metrics' formulas, and batch hope/fear MIRA (Cherry and Foster, 2012) over them."""
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport exp, fabs, sqrt
+from libc.stdint cimport int32_t
+
+from cython_ext.containers.checks cimport longest, require, require_ids
+
+import numpy as np
+
+cdef enum:
+    BLEU, HWCM, CALLED
+
+
+cdef inline double bleu(const double *s) noexcept nogil:
+    """From m1 t1 ... m4 t4 r. As in sacreBLEU, the k-th order with no match counts as 2^-k matches."""
+    cdef double matches = 1, totals = 1, smoothed = 1
+    cdef int k
+    if s[0] <= 0 or s[7] <= 0:
+        return 0
+    for k in range(4):
+        if s[2 * k] <= 0:
+            smoothed /= 2
+        matches *= s[2 * k] if s[2 * k] > 0 else smoothed
+        totals *= s[2 * k + 1]
+    return sqrt(sqrt(matches / totals)) * (exp(1 - s[8] / s[1]) if s[1] < s[8] else 1)
+
+
+cdef inline double hwcm(const double *s) noexcept nogil:
+    """From m h r for each length: the harmonic mean of mean precision and mean recall."""
+    cdef double precision = 0, recall = 0, ours = 1, theirs = 1  # as fractions, since division is slow
+    cdef int k
+    for k in range(0, 12, 3):
+        if s[k] > 0:
+            precision, ours = precision * s[k + 1] + s[k] * ours, ours * s[k + 1]
+            recall, theirs = recall * s[k + 2] + s[k] * theirs, theirs * s[k + 2]
+    return precision * recall / (2 * (precision * theirs + recall * ours)) if precision > 0 else 0
+
+
+cdef inline void add(const double *a, const double *b, Py_ssize_t n, double *out) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(n):
+        out[j] = a[j] + b[j]
+
+
+@cython.final
+cdef class Formula:
+    """A weighted sum of terms over their statistics side by side. A term is (formula, width, weight). Its formula
+    is "bleu", "hwcm", or a function from rows of statistics, each ending in a length, to scores from 0 to 100."""
+
+    cdef list terms
+    cdef readonly Py_ssize_t width
+
+    def __cinit__(self, terms):
+        self.terms = [(BLEU if f == "bleu" else HWCM if f == "hwcm" else CALLED, f, n, w) for f, n, w in terms]
+        for kind, formula, width, _ in self.terms:
+            require(width > 0 and callable(formula) if kind == CALLED else width == (9, 12)[kind], "no such formula")
+            self.width += width
+
+    cdef int apply(self, const double[:, ::1] statistics, Py_ssize_t n, double *scores, double *lengths) except -1:
+        """Of the first n rows."""
+        cdef Py_ssize_t i, width, start = 0
+        cdef int kind
+        cdef double weight
+        cdef const double[::1] called
+        for i in range(n):
+            scores[i] = lengths[i] = 0
+        for kind, formula, width, weight in self.terms:
+            if kind == CALLED:
+                called = np.asarray(formula(np.asarray(statistics)[:n, start:start + width]), float) / 100
+                require(called.shape[0] == n, "a metric must give a score for each row of statistics")
+            for i in range(n):
+                scores[i] += weight * (bleu(&statistics[i, start]) if kind == BLEU
+                                       else hwcm(&statistics[i, start]) if kind == HWCM else called[i])
+                lengths[i] += weight * statistics[i, start + (2 if kind == HWCM else width - 1)]
+            start += width
+        return 0
+
+    def scores(self, const double[:, ::1] statistics):
+        """[n], between 0 and 1."""
+        require(statistics.shape[1] == self.width, "the statistics are not this metric's")
+        cdef double[:, ::1] out = np.empty((2, statistics.shape[0]))
+        self.apply(statistics, statistics.shape[0], &out[0, 0], &out[1, 0])
+        return np.asarray(out[0])
+
+
+@cython.final
+cdef class Mira:
+    """The optimiser's state. Weights are those of the dense columns, then those of the sparse ones."""
+
+    cdef Formula formula
+    cdef const int32_t[::1] offsets, sparse_offsets, sparse_columns
+    cdef const double[:, ::1] dense, statistics
+    cdef const double[::1] sparse_values, free
+    cdef double[::1] weights, lag, step, background, models, gains, lengths
+    cdef double[:, ::1] sums
+    cdef double cap, decay
+    cdef bint model_background, safe_hope
+    cdef readonly Py_ssize_t updates
+
+    def __cinit__(self, Formula formula, offsets, dense, sparse, statistics, weights, free, settings):
+        self.formula, self.offsets, self.dense, self.statistics = formula, offsets, dense, statistics
+        self.sparse_offsets, self.sparse_columns, self.sparse_values = sparse
+        self.weights, self.free = np.array(weights, float), np.array(free, float)
+        self.lag, self.step = np.zeros(len(weights)), np.zeros(len(weights))
+        self.background, self.sums = np.ones(formula.width), np.empty((longest(self.offsets), formula.width))
+        self.models, self.gains, self.lengths = np.empty((3, longest(self.offsets)))
+        self.cap, self.decay = settings.cap, settings.decay
+        self.model_background, self.safe_hope = settings.model_background, settings.safe_hope
+        require(offsets[0] == 0 and (np.diff(offsets) > 0).all(), "each sentence needs a candidate")
+        require(offsets[len(offsets) - 1] == len(dense) == len(statistics) == len(sparse[0]) - 1
+                and statistics.shape[1] == formula.width and dense.shape[1] <= len(weights) == len(free),
+                "shapes differ")
+        require_ids(&self.sparse_columns[0], self.sparse_columns.shape[0], len(weights) - dense.shape[1])
+
+    cdef inline double model_score(self, const double *weights, Py_ssize_t i) noexcept nogil:
+        cdef Py_ssize_t j, width = self.dense.shape[1]
+        cdef double total = 0
+        cdef const double *dense = &self.dense[i, 0]
+        for j in range(width):
+            total += weights[j] * dense[j]
+        for j in range(self.sparse_offsets[i], self.sparse_offsets[i + 1]):
+            total += weights[width + self.sparse_columns[j]] * self.sparse_values[j]
+        return total
+
+    cdef inline Py_ssize_t best(self, Py_ssize_t n, double of_model, double of_gain) noexcept nogil:
+        """Of the n candidates at hand, the earliest with the highest weighted sum."""
+        cdef Py_ssize_t i, found = 0
+        cdef double value, top = 0
+        for i in range(n):
+            value = of_model * self.models[i] + of_gain * self.gains[i]
+            if i == 0 or value > top:
+                found, top = i, value
+        return found
+
+    cdef double add_to_step(self, Py_ssize_t i, double sign) noexcept nogil:
+        """Adds a candidate's tunable features to `step`; returns the change in its squared length."""
+        cdef Py_ssize_t j, at, width = self.dense.shape[1], first = self.sparse_offsets[i]
+        cdef double change = 0, value
+        for j in range(width + self.sparse_offsets[i + 1] - first):
+            at = j if j < width else width + self.sparse_columns[first + j - width]
+            value = self.dense[i, j] if j < width else self.sparse_values[first + j - width]
+            change -= self.step[at] * self.step[at]
+            self.step[at] += sign * value * self.free[at]
+            change += self.step[at] * self.step[at]
+        return change
+
+    cdef void take_step(self, Py_ssize_t i, double size) noexcept nogil:
+        """Moves the weights of a candidate's features along `step`, and clears it there."""
+        cdef Py_ssize_t j, at, width = self.dense.shape[1], first = self.sparse_offsets[i]
+        for j in range(width + self.sparse_offsets[i + 1] - first):
+            at = j if j < width else width + self.sparse_columns[first + j - width]
+            self.weights[at] += size * self.step[at]
+            self.lag[at] += self.updates * size * self.step[at]
+            self.step[at] = 0
+
+    cdef int visit(self, Py_ssize_t sentence) except -1:
+        cdef Py_ssize_t i, j, first = self.offsets[sentence], n = self.offsets[sentence + 1] - first, hope, fear
+        cdef Py_ssize_t width = self.formula.width
+        cdef double loss, norm, size
+        for i in range(n):
+            self.models[i] = self.model_score(&self.weights[0], first + i)
+            add(&self.statistics[first + i, 0], &self.background[0], width, &self.sums[i, 0])
+        self.formula.apply(self.sums, n, &self.gains[0], &self.lengths[0])
+        for i in range(n):
+            self.gains[i] *= self.lengths[i]
+        hope, fear = self.best(n, 1, 1), self.best(n, 1, -1)
+        if self.safe_hope and fabs(self.models[hope]) > max(1e-8, 5 * fabs(self.gains[hope])):
+            hope = self.best(n, 5 * fabs(self.gains[hope] / self.models[hope]), 1)
+        if self.gains[hope] <= self.gains[fear]:
+            return 0
+        loss = (self.gains[hope] - self.gains[fear]) - (self.models[hope] - self.models[fear])
+        if loss > 0:
+            norm = self.add_to_step(first + hope, 1)
+            norm += self.add_to_step(first + fear, -1)
+            size = min(self.cap, loss / norm) if norm > 0 else self.cap
+            self.updates += 1
+            self.take_step(first + hope, size)
+            self.take_step(first + fear, size)
+        i = first + (self.best(n, 1, 0) if self.model_background else hope)
+        for j in range(width):
+            self.background[j] = self.decay * self.background[j] + self.statistics[i, j]
+        return 0
+
+    def epoch(self, const int32_t[::1] order):
+        """Visits these sentences, and returns the mean of all weights so far, the first included."""
+        cdef Py_ssize_t i
+        require_ids(&order[0], order.shape[0], self.offsets.shape[0] - 1)
+        for i in range(order.shape[0]):
+            self.visit(order[i])
+            PyErr_CheckSignals()
+        # Update t is missing from t of the N + 1 vectors, so the mean needs no dense sum per update.
+        return np.asarray(self.weights) - np.asarray(self.lag) / (self.updates + 1)
+
+    def evaluate(self, const double[::1] weights):
+        """The corpus score of the candidates that these weights choose, the earliest on ties."""
+        require(weights.shape[0] == self.weights.shape[0], "shapes differ")
+        cdef Py_ssize_t sentence, i, first, n
+        cdef double[:, ::1] total = np.zeros((1, self.formula.width))
+        with nogil:
+            for sentence in range(self.offsets.shape[0] - 1):
+                first, n = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
+                for i in range(n):
+                    self.models[i], self.gains[i] = self.model_score(&weights[0], first + i), 0
+                add(&total[0, 0], &self.statistics[first + self.best(n, 1, 0), 0], self.formula.width, &total[0, 0])
+        return self.formula.scores(total)[0]

@@ -1,0 +1,27 @@
+"""`featurefn decode`"""
+
+from typing import Any
+
+import click
+
+from featurefn.cli import options
+from featurefn.decoder import decode_file
+
+
+@click.command()
+@options.config
+@click.argument("trees", default="-")
+@options.search
+@click.option("--n-best-list", type=(str, options.POSITIVE), metavar="FILE N", help="Also write the N best, for Moses.")
+@options.writer("text")
+@options.output
+@options.tree_format
+@options.threads
+@options.dask
+def decode(**rest: Any) -> None:
+    """Translate trees. With `--n-best-list - N`, only the list is printed.
+
+    \b
+    Example: featurefn decode -f system/tuned.ini test.en.conllu > test.de
+    """
+    decode_file(fork=True, **rest)

@@ -1,0 +1,58 @@
+"""`featurefn parse`, `align` and `convert`"""
+
+from typing import Any
+
+import click
+
+from featurefn import text
+from featurefn.cli import options
+from featurefn.io.output import check_output, write_lines
+from featurefn.nbest import stream_output
+from featurefn.trees.writers import Writer
+
+
+@click.command()
+@click.argument("file", metavar="TEXT", default="-")
+@options.parser(required=True)
+@options.writer("conllu")
+@options.output
+@options.threads
+def parse(file: str, parser: text.Parser, writer: Writer, output: str, threads: int | None) -> None:
+    """Give each line of text exactly one tree.
+
+    \b
+    Example: featurefn parse train.de --parser de_core_news_md -o train.de.conllu
+    """
+    check_output(output, [file])
+    write_lines(output, (line for trees in parser.parse_file(file) for line in writer(trees)))
+
+
+@click.command()
+@click.argument("source", metavar="SRC")
+@click.argument("target", metavar="TGT")
+@options.output
+@options.text_format
+def align(output: str, **files: Any) -> None:
+    """Link the words of parallel trees or tokenised text, with eflomal.
+
+    \b
+    Example: featurefn align train.en.conllu train.de.conllu -o train.align
+    """
+    check_output(output, [files["source"], files["target"]])
+    write_lines(output, text.align(**files))
+
+
+@click.command()
+@click.argument("file", metavar="TREES", default="-")
+@options.writer("conllu")
+@options.output
+@options.any_format
+def convert(file: str, writer: Writer, output: str, format: str | None) -> None:
+    """Write trees, or the first lines of an n-best list, in another format.
+
+    \b
+    Example: featurefn convert train.de.conllu --to xml -o train.de.xml
+    """
+    check_output(output, [file])
+    batches = stream_output(file, format, writer.to != "text", morphology=True)
+    write_lines(output, (line for text, trees in batches for line in writer(text if trees is None else trees)))

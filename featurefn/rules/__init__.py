@@ -1,0 +1,1 @@
+"""Translation rules: extracting and counting them, and their table."""

@@ -1,0 +1,1 @@
+"""Running work: threads, clusters, resuming, progress, plug-ins and optional libraries."""

@@ -1,0 +1,1 @@
+"""The language models that RDLM is compared with."""

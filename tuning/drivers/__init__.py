@@ -1,0 +1,1 @@
+"""Tuning runs: on one list, or in rounds with a decoder."""

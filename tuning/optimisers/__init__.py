@@ -1,0 +1,1 @@
+"""From candidates and a metric to weights."""
