@@ -3,8 +3,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cython_ext.scan.tokens import Interner
-
 _Ints = NDArray[np.int32]
 _Entries = tuple[_Ints, NDArray[np.float32]]
 
@@ -17,4 +15,3 @@ class Table:
     def score_rows(self, grams: _Ints) -> NDArray[np.float64]: ...
 
 def build(orders: Sequence[_Entries], room: int) -> _Ints | None: ...
-def scan_entries(block: bytes, interner: Interner, order: int) -> _Entries: ...

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cython_ext.lm.ngrams import HIGHEST_ORDER, scan_entries
+from cython_ext.lm.ngrams import HIGHEST_ORDER
+from cython_ext.scan.arpa import scan_entries
 from cython_ext.scan.tokens import Interner, count_lines
 from featurefn.errors import InputError
 from featurefn.io.escaping import escape

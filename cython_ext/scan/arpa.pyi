@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from cython_ext.scan.tokens import Interner
+
+def scan_entries(block: bytes, interner: Interner, order: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...
