@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cython_ext.rules.spans import find_spans
 from cython_ext.search.matching import MATCH, Matcher
 from featurefn.arrays import Array, Doubles, Ints, join_offsets, offsets_of, owners, take_ragged
 from featurefn.decoder.feature import SearchSettings, TreeRules
 from featurefn.features import SLOT
-from featurefn.rules.spans import END, START, find_cells, find_splits
+from featurefn.rules.spans import END, START, find_splits
 from featurefn.rules.table import STORED_SCORES, TARGET_COLUMNS, RuleTable
 from featurefn.trees import Trees
 
@@ -68,7 +69,7 @@ def _sides(table: RuleTable, nodes: Ints, slots: Ints, unknown: Ints, invert: bo
 def find_matches(table: RuleTable, source: Trees, passed: Ints, settings: SearchSettings) -> Matches:
     """`passed` has the target symbol that each source word becomes if no rule translates it."""
     heads = source.heads.tolist()
-    cells = find_cells(source.offsets, source.heads, table.short_spans)[1]
+    cells = find_spans(source.heads, table.short_spans)
     cells = cells[np.argsort(cells[:, END] - cells[:, START], kind="stable")]
     words = source.symbols.map(table.source_symbols.lookup)[source.words]
     matched = Matcher().find(table.trie, words, source.heads, cells, settings.floats)

@@ -15,10 +15,10 @@ import numpy as np
 
 from cython_ext.containers.rows import distinct
 from cython_ext.rules.extraction import INTACT, STRICT, Extraction
+from cython_ext.rules.spans import find_spans
 from featurefn.arrays import Array, Ints, commonest, offsets_of, ranks_within, take_ragged
 from featurefn.features import SLOT
 from featurefn.io.shards import Buckets, Dealt, Shards, deal
-from featurefn.rules.spans import find_cells
 from featurefn.rules.table import label_keys, parent_tags
 from featurefn.runtime.cluster import Mapper
 from featurefn.runtime.progress import progress
@@ -53,8 +53,10 @@ class _Chunk(NamedTuple):
 
     def extracted(self, extraction: Extraction) -> Ints:
         source = self.pairs.source
-        cells = find_cells(source.offsets, source.heads, self.short_spans)
-        return extraction.add(source, self.pairs.target, self.alignments, *cells)
+        spans = [find_spans(heads, self.short_spans) for heads in np.split(source.heads, source.offsets[1:-1])]
+        return extraction.add(
+            source, self.pairs.target, self.alignments, offsets_of([*map(len, spans)]), np.vstack(spans)
+        )
 
 
 def _sight(bounds: Array, chunk: _Chunk) -> tuple[Dealt, Array]:
