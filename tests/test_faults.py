@@ -9,7 +9,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 import pytest
 
 import rdlm
@@ -59,18 +58,6 @@ def test_ctrl_c_ends_a_long_search_and_keeps_the_old_output(threads, system, wri
         assert process.wait(20) == 130
         assert process.stderr.read().strip() == "featurefn: interrupted"
     assert output.read_text() == "earlier" and sorted(tmp_path.iterdir()) == [output, source]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-@pytest.mark.parametrize("victim", ["parent", "worker"])
-def test_no_decoding_process_outlives_a_killed_one(victim, system, write):
-    source = write("source", ("[root " + "[obj [N nuts]] " * 900 + "[V eat]]\n") * 4)
-    with start("-q", "decode", "-f", system, source, "--beam", 5000, "--threads", 2) as process:
-        workers = psutil.Process(process.pid).children
-        wait_for(lambda: len(workers()) == 2, process)
-        (process if victim == "parent" else workers()[0]).kill()
-        _, messages = process.communicate(timeout=20)  # the pipe stays open while any of them lives
-    assert process.returncode and ("lower --threads" in messages) == (victim == "worker")
 
 
 @pytest.mark.parametrize("command", ["convert", "train"])

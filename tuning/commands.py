@@ -84,7 +84,7 @@ def tune(nbest: str | None, decode: bool, command: str | None, plot: str | None,
             history = tuning.tune_external(decoder=command, settings=settings, **by_round, **rest)
         else:
             del rest["list_format"]
-            history = tuning.tune_decoder(settings=settings, search=search, fork=True, **by_round, **rest)
+            history = tuning.tune_decoder(settings=settings, search=search, **by_round, **rest)
         step, curve, weights = "rounds of tuning", history.scores, history.best
     if plot:
         plot_tuning(plot, step, metric.goal, curve, weights)

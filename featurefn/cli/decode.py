@@ -24,4 +24,4 @@ def decode(**rest: Any) -> None:
     \b
     Example: featurefn decode -f system/tuned.ini test.en.conllu > test.de
     """
-    decode_file(fork=True, **rest)
+    decode_file(**rest)

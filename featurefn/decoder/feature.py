@@ -43,7 +43,6 @@ class TreeRules(Feature):
     """The rule table of a system, and the settings of its search. Only the decoder can give its scores."""
 
     names = (*STORED_SCORES, *SEARCH_SCORES)
-    forkable = True
 
     def __init__(
         self,

@@ -26,12 +26,11 @@ class _Job:
     decoder: Loaded[Decoder]
     writer: Writer
     n: int  # 0 for no list
-    fork: bool
 
     def lines(self, first: int, trees: Trees, threads: int | None) -> Iterator[list[list[str]]]:
         """For each sentence, the lines of its translation and those of its list."""
         decoder = self.decoder.value
-        for number, decoded in enumerate(decoder.decode(trees, self.n or 1, threads, self.fork), first):
+        for number, decoded in enumerate(decoder.decode(trees, self.n or 1, threads), first):
             best = list(self.writer(decoded.translations.text.take([0])))
             yield [best, list(nbest_lines(number, decoded, decoder.model)) if self.n else []]
 
@@ -49,15 +48,13 @@ def decode_file(
     search: dict[str, Any] | None = None,
     format: str | None = None,
     threads: int | None = None,
-    fork: bool = False,
     dask: str | None = None,
 ) -> None:
     """Writes each tree's translation, and its N best to the file of `n_best_list`. If both go to stdout, only the
-    list does. `search` overrides the system's `SearchSettings`; `fork` is as for `Decoder.decode`, and `dask` as
-    for `dask_map`."""
+    list does. `search` overrides the system's `SearchSettings`; `dask` is as for `dask_map`."""
     lists, n = n_best_list or (None, 0)
     load = partial(Decoder, os.path.abspath(config) if dask else config, **search or {})
-    job = _Job(Loaded(load), writer or Writer("text"), n, fork)
+    job = _Job(Loaded(load), writer or Writer("text"), n)
     decoder = job.decoder.value
     inputs = [config, *files_of(decoder.model.config), trees]
     check_output(output, inputs)

@@ -20,8 +20,7 @@ from featurefn.features.model import LinearModel
 from featurefn.insertion import InsertionPosition
 from featurefn.io.files import PathLike
 from featurefn.rules.spans import END, START
-from featurefn.runtime.threads import map_forked, map_ordered
-from featurefn.symbols import Symbols
+from featurefn.runtime.threads import check_cancelled, map_ordered
 from featurefn.trees import Links, Trees
 from featurefn.trees.coverage import warn_if_foreign
 
@@ -37,13 +36,6 @@ class Decoded:
     dense: Doubles  # in the order of the decoder's `model.columns`
     sparse: list[dict[str, float]]
     totals: Doubles
-
-
-def _with_strings(decoded: Decoded, symbols: Symbols | None, source: Trees | None) -> Decoded:
-    """With None, it is cheap to pickle."""
-    assert decoded.translations.trees is not None
-    trees = decoded.translations.trees.unchecked(symbols=symbols)
-    return replace(decoded, translations=replace(decoded.translations, text=trees, trees=trees, source=source))
 
 
 class _Running:
@@ -128,6 +120,7 @@ class Decoder:
         levels = np.flatnonzero(np.diff(edges.cells[:, END] - edges.cells[:, START], prepend=0, append=0))
         for first, end in pairwise(levels.tolist()):
             for size in sizes:
+                check_cancelled()
                 rules, children = chart.propose(first, end, size)
                 if not len(rules):
                     break
@@ -200,15 +193,7 @@ class Decoder:
         known = self.table.source_symbols.ids
         warn_if_foreign(self.model.config.path, source, known, known)
 
-    def decode(self, trees: Trees, n: int = 1, threads: int | None = None, fork: bool = False) -> Iterator[Decoded]:
-        """Each tree's translations, in order. Their `source` is their own tree alone.
-
-        Half of a search holds Python's lock. With `fork`, and if all features are `forkable`, the threads are
-        processes instead.
-        """
+    def decode(self, trees: Trees, n: int = 1, threads: int | None = None) -> Iterator[Decoded]:
+        """Each tree's translations, in order. Their `source` is their own tree alone."""
         trees.symbols.map(self.table.symbols.add_all)  # before the threads start, so that ids are always the same
-        rows = range(len(trees))
-        if not (fork and all(feature.forkable for feature in self.model.computed.values())):
-            return map_ordered(lambda row: self.translate(trees.take([row]), n), rows, threads)
-        bare = map_forked(lambda row: _with_strings(self.translate(trees.take([row]), n), None, None), rows, threads)
-        return (_with_strings(d, self.table.symbols, trees.take([row]).projective()) for row, d in enumerate(bare))
+        return map_ordered(lambda row: self.translate(trees.take([row]), n), range(len(trees)), threads)

@@ -9,7 +9,6 @@ class WordCount(LocalFeature):
     """The number of words. It lets tuning offset a language model's liking for short translations."""
 
     names = ("words",)
-    forkable = True
 
     def score(self, batch: Translations) -> Array:
         return sum_ragged(batch.text.offsets, batch.text.words != SLOT)[:, None]

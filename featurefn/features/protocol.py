@@ -49,9 +49,6 @@ class Feature:
     needs: Set[str] = frozenset()
     """Which of "trees", "links" and "source" it reads. With the source come the links, if there are any."""
 
-    forkable: bool = False
-    """Whether it works in a forked process, as one that holds a GPU or a pool of threads does not."""
-
     def score(self, batch: Translations) -> Array:
         """[len(batch), len(names)]"""
         if self.names:

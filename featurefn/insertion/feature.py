@@ -19,7 +19,6 @@ class InsertionPosition(Feature):
     """
 
     names = ("log_probability", "examples")
-    forkable = True
     needs = frozenset({"trees", "source"})
 
     def __init__(self, path: Path, rerank: bool = False, threads: int | None = None) -> None:

@@ -15,8 +15,6 @@ from featurefn.trees import Sentences
 class LanguageModelFeature(IncrementalFeature):
     """A model's score of the whole translation, with the mass of each unknown word's class spread."""
 
-    forkable = True
-
     def __init__(
         self,
         model: LanguageModel,

@@ -1,13 +1,12 @@
-"""Threads and forked processes. Results do not depend on how many there are."""
+"""Threads. Results do not depend on how many there are."""
 
 import os
-import signal
-import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -15,8 +14,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from featurefn.arrays import Array
-from featurefn.errors import InputError
 from featurefn.runtime import torchrun
+
+_cancelled: ContextVar[threading.Event] = ContextVar("cancelled")  # of the map that this thread works for
 
 
 def thread_count(threads: int | None) -> int:
@@ -41,56 +41,26 @@ def map_ordered[Item, Result](
     """`map` on threads. Only `ahead` results a thread wait at a time; an interruption drops work not yet begun."""
     if (n := thread_count(threads)) == 1:
         return map(function, items)
-    return _map_in(ThreadPoolExecutor(n), function, items, ahead * n)
+    return _map_on_threads(function, items, n, ahead * n)
 
 
-def _map_in[Item, Result](
-    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
+def _map_on_threads[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int
 ) -> Iterator[Result]:
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_cancelled.set, initargs=(cancelled,))
     try:
         yield from in_order((pool.submit(function, item) for item in items), ahead)
-        pool.shutdown()  # so that none of its threads is left at the next fork
     finally:
+        cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-_inherited: Callable[[Any], Any]  # in a forked process
-
-
-def _start_forked(function: Callable[[Any], Any]) -> None:
-    from multiprocessing import parent_process
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-        os._exit(1)
-
-    global _inherited
-    _inherited = function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _call_inherited(item: Any) -> Any:
-    return _inherited(item)
-
-
-def map_forked[Item, Result](
-    function: Callable[[Item], Result], items: Sequence[Item], processes: int | None
-) -> Iterator[Result]:
-    """`map_ordered` for work that holds Python's lock. Items and results are pickled; the function is inherited.
-    Only Linux forks safely, so other systems use threads."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    if (n := min(thread_count(processes), len(items))) <= 1 or sys.platform != "linux":
-        yield from map_ordered(function, items, processes)
-        return
-    try:
-        pool = ProcessPoolExecutor(n, get_context("fork"), _start_forked, (function,))
-        yield from _map_in(pool, _call_inherited, items, 8 * n)
-    except BrokenExecutor:
-        raise InputError("a worker process was killed, probably for memory; lower --threads") from None
+def check_cancelled() -> None:
+    """Ends long work on a thread of `map_ordered` once nobody waits for it, since Ctrl-C reaches only the main one."""
+    cancelled = _cancelled.get(None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
 
 
 def in_order[Result](futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

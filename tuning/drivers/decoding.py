@@ -38,12 +38,11 @@ def tune_decoder(
     format: str | None = None,
     reference_format: str | None = None,
     threads: int | None = None,
-    fork: bool = False,
 ) -> History:
     """Writes the configuration with the weights that decoded the tuning set best, the given ones included.
 
     `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
-    by returning true. An interrupted run resumes after its last whole round. `fork` is as for `Decoder.decode`.
+    by returning true. An interrupted run resumes after its last whole round.
     """
     job = Job.checked(config, output, metric, settings, reference, source)
     moved, decoder = moved_paths(job.config, output), Decoder(job.config, **search or {})
@@ -55,7 +54,7 @@ def tune_decoder(
 
     def decode(history: History) -> Decoding:
         decoder.weights, parts = decoder.model.given | history.weights[-1], []
-        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads, fork), "decoding", len(trees))):
+        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads), "decoding", len(trees))):
             batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
             sparse, statistics = Sparse.of(decoded.sparse, history.names), job.metric.statistics(batch, references)
             parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))

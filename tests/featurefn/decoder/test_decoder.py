@@ -2,7 +2,6 @@ import itertools
 import random
 import re
 import shutil
-import sys
 from dataclasses import replace
 from functools import cache
 
@@ -13,7 +12,6 @@ import rdlm
 from featurefn import InputError
 from featurefn.decoder import Decoder
 from featurefn.decoder.derivations import translations_of
-from featurefn.decoder.output import nbest_lines
 from featurefn.features import Translations
 from featurefn.trees import Links, parse_brackets, read_parallel, read_trees, to_brackets
 from tests import oracles
@@ -206,17 +204,6 @@ def test_every_sentence_gets_a_translation_in_order_whatever_the_threads(cli, sy
     assert [sorted(line.split()) for line in one.splitlines()] == [
         sorted(tokens) for tokens in read_trees(source).tokens()
     ]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-@pytest.mark.parametrize("forkable", [True, False])
-def test_only_forkable_features_run_in_other_processes(forkable, system, toy):
-    decoder, trees = Decoder(system, beam=5), read_trees(toy / "test.src.conllu").take(range(4))
-    lists = [[*nbest_lines(0, decoded, decoder.model)] for decoded in decoder.decode(trees, 3, threads=1)]
-    feature, seen = decoder.model.computed["LM0"], []
-    feature.forkable, feature.sparse = forkable, seen.append
-    assert [[*nbest_lines(0, d, decoder.model)] for d in decoder.decode(trees, 3, threads=2, fork=True)] == lists
-    assert bool(seen) != forkable
 
 
 def test_output_forms_and_empty_lines(cli, system, write):
