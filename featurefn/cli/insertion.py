@@ -12,6 +12,7 @@ from featurefn.insertion.model import ARCHITECTURES
 from featurefn.io.output import check_output
 from featurefn.training.schedule import Run, train_to_file
 from featurefn.trees import read_parallel
+lazy from featurefn.insertion import training
 
 Files = tuple[str, str, str]
 
@@ -43,7 +44,7 @@ def train(
     """
     check_output(output, [*files, *(dev or ())])
     pairs, dev_pairs = read_parallel(*files, format), read_parallel(*dev, format) if dev else None
-    fit = partial(recipe.train, pairs, dev_pairs, architecture=architecture, epochs=epochs)
+    fit = partial(training.train, pairs, dev_pairs, architecture=architecture, epochs=epochs)
     train_to_file(lambda resumed: fit(run=resumed), output, Run(**run))
 
 

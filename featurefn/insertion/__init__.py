@@ -4,6 +4,6 @@ from featurefn.insertion.evaluation import evaluate, explain
 from featurefn.insertion.examples import Examples, extract_examples
 from featurefn.insertion.feature import InsertionPosition
 from featurefn.insertion.model import InsertionModel
-from featurefn.insertion.recipe import train
+lazy from featurefn.insertion.training import train  # which imports torch
 
 __all__ = ["Examples", "InsertionModel", "InsertionPosition", "evaluate", "explain", "extract_examples", "train"]

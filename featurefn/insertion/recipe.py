@@ -1,17 +1,14 @@
-"""From aligned trees to a trained insertion model."""
+"""How an insertion model is trained, and on what. Kept apart from the trainer, which imports torch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from featurefn.errors import InputError
-from featurefn.insertion.examples import examples_of
-from featurefn.insertion.linking import count_strengths
-from featurefn.insertion.model import ARCHITECTURES, InsertionModel
+from featurefn.insertion.examples import Examples
+from featurefn.insertion.model import ARCHITECTURES
 from featurefn.insertion.words import count_vocabulary
-from featurefn.io.modelfile import nest
 from featurefn.symbols import Vocabulary
-from featurefn.training.schedule import Run, Schedule, hold_out
+from featurefn.training.schedule import Schedule
 from featurefn.trees import ParallelTrees, Trees
 
 DEFAULT = "subtrees"
@@ -50,33 +47,16 @@ def count_vocabularies(architecture: str, pairs: ParallelTrees) -> dict[str, Voc
     return {table: count_vocabulary(table, getattr(pairs, table.partition("_")[0])) for table in tables}
 
 
-def train(
-    pairs: ParallelTrees,
-    dev: ParallelTrees | None = None,
-    *,
-    architecture: str = DEFAULT,
-    epochs: float | None = None,
-    recipe: Recipe | None = None,
-    run: Run | None = None,
-) -> InsertionModel:
-    """The model of the epoch with the lowest loss on `dev`; by default, on pairs held out of `pairs`.
-
-    `recipe` replaces the architecture's entry of `RECIPES`.
-    """
-    if architecture not in ARCHITECTURES:
-        raise InputError(f"unknown architecture {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
-    if dev is None:
-        pairs, dev = map(pairs.take, hold_out(len(pairs)))
-    pairs = ParallelTrees(pairs.source.projective(), pairs.target.projective(), pairs.links)
-    examples, vocabularies = examples_of(pairs), count_vocabularies(architecture, pairs)
-    recipe = recipe or RECIPES[architecture]
-    recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs or recipe.schedule.epochs))
-    from featurefn.insertion.training import train_network
-
-    target, useful = pairs.target, pairs.take(np.unique(examples.trees))
-    treebank = target.take(np.unique(target.owners[(target.heads >= 0) & target.has_node]))
-    lesson = Lesson(architecture, vocabularies, useful, len(examples), treebank, dev, recipe)
-    network, epoch = train_network(lesson, run or Run())
-    distances, counts = np.unique(examples.target_distance[examples.answers], return_counts=True)
-    settings = {"architecture": architecture, "epoch": epoch, "majority": int(distances[counts.argmax()])}
-    return InsertionModel(vocabularies, network | nest("lexicon", count_strengths(pairs, vocabularies)), settings)
+def plan_lesson(pairs: ParallelTrees, dev: ParallelTrees, examples: Examples, architecture: str, recipe: Recipe) -> Lesson:
+    """From projective pairs and their examples."""
+    target = pairs.target
+    is_dependent = (target.heads >= 0) & target.has_node
+    return Lesson(
+        architecture=architecture,
+        vocabularies=count_vocabularies(architecture, pairs),
+        pairs=pairs.take(np.unique(examples.trees)),
+        n_examples=len(examples),
+        treebank=target.take(np.unique(target.owners[is_dependent])),
+        dev=dev,
+        recipe=recipe,
+    )

@@ -1,4 +1,4 @@
-"""Training an insertion network with torch."""
+"""From aligned trees to a trained insertion model."""
 
 from dataclasses import replace
 
@@ -7,17 +7,19 @@ import torch
 from torch import Tensor, nn
 
 from featurefn.arrays import Array
+from featurefn.errors import InputError
 from featurefn.insertion import subtrees
 from featurefn.insertion.evaluation import ranks
-from featurefn.insertion.examples import extract_examples
+from featurefn.insertion.examples import examples_of, extract_examples
+from featurefn.insertion.linking import count_strengths
 from featurefn.insertion.model import ARCHITECTURES, InsertionModel
-from featurefn.insertion.recipe import Lesson
+from featurefn.insertion.recipe import DEFAULT, RECIPES, Lesson, Recipe, plan_lesson
 from featurefn.insertion.thinning import thinned_examples
 from featurefn.io.modelfile import nest
 from featurefn.training.checkpoint import fingerprint
 from featurefn.training.graph import GraphModule
 from featurefn.training.loop import Task, fit, torch_session
-from featurefn.training.schedule import Run
+from featurefn.training.schedule import Run, hold_out
 from featurefn.trees import Links, ParallelTrees
 
 
@@ -33,13 +35,16 @@ class InsertionTask(Task):
 
     def __init__(self, network: GraphModule, lesson: Lesson) -> None:
         super().__init__()
-        self.network, self.lesson, self.shard_sizes = network, lesson, [len(lesson.pairs)]
+        self.network = network
+        self.lesson = lesson
+        self.shard_sizes = [len(lesson.pairs)]
         self.dev = extract_examples(lesson.dev.source, lesson.dev.target, lesson.dev.links)
         self.encode = ARCHITECTURES[lesson.architecture].encode
         self.key = fingerprint((lesson.architecture, lesson.recipe), [*_columns(lesson.pairs), *_columns(lesson.dev)])
 
     def loss(self, examples: Tensor) -> Tensor:
-        random, recipe = np.random.default_rng(int(torch.randint(2**31, ()))), self.lesson.recipe
+        random = np.random.default_rng(int(torch.randint(2**31, ())))
+        recipe = self.lesson.recipe
         pairs = self.lesson.pairs.take(examples.numpy())
         batch = thinned_examples(pairs, recipe.thinned * self.training, recipe.slots, random)
         scores = self.network(self.encode(batch, self.lesson.vocabularies))
@@ -68,9 +73,8 @@ class PretrainingTask(InsertionTask):
     def __init__(self, network: GraphModule, lesson: Lesson) -> None:
         trees = lesson.treebank
         words = np.arange(len(trees.words), dtype=np.int32) - trees.offsets[trees.owners]
-        super().__init__(
-            network, replace(lesson, pairs=ParallelTrees(trees, trees, Links(trees.offsets, words, words)))
-        )
+        copies = ParallelTrees(trees, trees, Links(trees.offsets, words, words))
+        super().__init__(network, replace(lesson, pairs=copies))
         self.encode = subtrees.encode_alone
 
     def evaluate(self) -> tuple[float, str]:
@@ -85,7 +89,8 @@ def new_network(lesson: Lesson) -> GraphModule:
 def train_network(lesson: Lesson, run: Run) -> tuple[dict[str, Array], int]:
     """The arrays of the best epoch, and that epoch."""
     with torch_session(run):
-        network, schedule = new_network(lesson), lesson.recipe.schedule
+        network = new_network(lesson)
+        schedule = lesson.recipe.schedule
         if epochs := min(lesson.recipe.pretraining, schedule.epochs):
             size = schedule.batch_size * len(lesson.treebank) // len(lesson.treebank.words) + 1
             fit(PretrainingTask(network, lesson), replace(schedule, epochs=epochs, batch_size=size), run)
@@ -93,3 +98,33 @@ def train_network(lesson: Lesson, run: Run) -> tuple[dict[str, Array], int]:
         size = schedule.batch_size * len(lesson.pairs) // lesson.n_examples + 1
         epoch = fit(task, replace(schedule, batch_size=size), run)
         return task.export().arrays, epoch
+
+
+def train(
+    pairs: ParallelTrees,
+    dev: ParallelTrees | None = None,
+    *,
+    architecture: str = DEFAULT,
+    epochs: float | None = None,
+    recipe: Recipe | None = None,
+    run: Run | None = None,
+) -> InsertionModel:
+    """The model of the epoch with the lowest loss on `dev`; by default, on pairs held out of `pairs`.
+
+    `recipe` replaces the architecture's entry of `RECIPES`.
+    """
+    if architecture not in ARCHITECTURES:
+        raise InputError(f"unknown architecture {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
+    recipe = recipe or RECIPES[architecture]
+    if epochs:
+        recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs))
+    if dev is None:
+        pairs, dev = map(pairs.take, hold_out(len(pairs)))
+    pairs = ParallelTrees(pairs.source.projective(), pairs.target.projective(), pairs.links)
+    examples = examples_of(pairs)
+    lesson = plan_lesson(pairs, dev, examples, architecture, recipe)
+    network, epoch = train_network(lesson, run or Run())
+    lexicon = nest("lexicon", count_strengths(pairs, lesson.vocabularies))
+    distances, counts = np.unique(examples.target_distance[examples.answers], return_counts=True)
+    settings = {"architecture": architecture, "epoch": epoch, "majority": int(distances[counts.argmax()])}
+    return InsertionModel(lesson.vocabularies, network | lexicon, settings)

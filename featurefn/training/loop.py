@@ -14,14 +14,17 @@ from torch import Tensor, nn
 from featurefn.errors import InputError
 from featurefn.runtime import torchrun
 from featurefn.runtime.progress import progress
+from featurefn.runtime.resuming import Checkpoint
 from featurefn.runtime.threads import thread_count
 from featurefn.training import distributed
 from featurefn.training.checkpoint import State, to_arrays, to_tensors
+from featurefn.training.optimiser import Adam
 from featurefn.training.schedule import Run, Schedule
 
 log = logging.getLogger(__name__)
 
-_FEWEST_STEPS, _SMALLEST_BATCH = 100, 16
+_FEWEST_STEPS = 100  # in an epoch
+_SMALLEST_BATCH = 16
 _WARM_UP = 100  # steps
 
 
@@ -59,7 +62,8 @@ def torch_session(run: Run) -> Iterator[None]:
     except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"torch cannot use the device {run.device!r} ({cause}); try cpu") from None
-    threads, device = torch.get_num_threads(), torch.device(run.device)
+    threads = torch.get_num_threads()
+    device = torch.device(run.device)
     torch.set_num_threads(thread_count(run.threads))
     try:
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
@@ -88,26 +92,14 @@ def dropout(x: Tensor, rate: float) -> Tensor:
     return x * (kept.to(x.dtype) * (256 / (256 - cut)))
 
 
-def _optimisers(task: Task, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    sparse = task.sparse_parameters()
-    dense = [parameter for parameter in task.parameters() if not any(parameter is other for other in sparse)]
-    groups = [
-        {"params": [parameter for parameter in dense if parameter.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [parameter for parameter in dense if parameter.ndim == 1], "weight_decay": 0.0},
-    ]
-    adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-    return [adam, torch.optim.SparseAdam(sparse, betas=(0.9, 0.99))] if sparse else [adam]
-
-
 def _batches(task: Task, size: int, random: np.random.Generator) -> Iterator[Tensor]:
     """This process's share of each batch. A shard is cut into nearly equal batches."""
     for shard in random.permutation(len(task.shard_sizes)):
         task.open_shard(int(shard))
         examples = random.permutation(task.shard_sizes[shard])
         for batch in np.array_split(examples, -(-len(examples) // size)):
-            yield torch.from_numpy(
-                np.resize(batch, max(len(batch), torchrun.size()))[torchrun.rank() :: torchrun.size()]
-            )
+            enough = np.resize(batch, max(len(batch), torchrun.size()))
+            yield torch.from_numpy(enough[torchrun.rank() :: torchrun.size()])
 
 
 def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
@@ -117,30 +109,25 @@ def _epoch(task: Task, state: State, schedule: Schedule, run: Run) -> None:
     torch.manual_seed(int(random.integers(2**31)) + torchrun.rank())
     size = min(schedule.batch_size * torchrun.size(), max(sum(task.shard_sizes) // _FEWEST_STEPS, _SMALLEST_BATCH))
     each = sum(-(-examples // size) for examples in task.shard_sizes)
-    total, label = math.ceil(schedule.epochs * each), f"{task.name}, epoch {epoch + 1}/{schedule.epochs:g}"
+    total = math.ceil(schedule.epochs * each)
+    label = f"{task.name}, epoch {epoch + 1}/{schedule.epochs:g}"
     steps = range(epoch * each, min((epoch + 1) * each, total))
     task.train()
     for step, examples in zip(progress(steps, label), _batches(task, size, random), strict=False):
         rate = schedule.learning_rate * min((step + 1) / min(_WARM_UP, total / 10), 1 - step / total)
         task.loss(examples).backward()
         distributed.average_gradients(task)
-        for optimiser in state.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = rate
-            optimiser.step()
-            optimiser.zero_grad()
+        state.optimiser.step(rate)
 
 
 def fit(task: Task, schedule: Schedule, run: Run) -> int:
     """Trains, leaves the task with the parameters of its best epoch on dev, and returns that epoch."""
     task.to(run.device)
-    state = State(
-        task, _optimisers(task, schedule), f"{task.key} {replace(schedule, epochs=float(schedule.epochs))} {run.seed}"
-    )
-    checkpoint = run.checkpoints and run.checkpoints / f"{task.name.replace(' ', '-')}.checkpoint"
-    if checkpoint and checkpoint.exists():
-        state.resume(checkpoint)
-    if len(set(distributed.gathered((state.key, len(state.losses))))) > 1:
+    state = State(task, Adam(task, task.sparse_parameters(), schedule.weight_decay))
+    key = f"{task.key} {replace(schedule, epochs=float(schedule.epochs))} {run.seed}"
+    checkpoint = Checkpoint(run.checkpoints, task.name, "checkpoint", key)
+    checkpoint.resume(state.restore)
+    if len(set(distributed.gathered((key, len(state.losses))))) > 1:
         raise InputError("the processes differ in data or checkpoints; give all the same files and output folder")
     while len(state.losses) < min(schedule.epochs, state.best_epoch + schedule.patience):
         _epoch(task, state, schedule, run)
@@ -152,7 +139,7 @@ def fit(task: Task, schedule: Schedule, run: Run) -> int:
         state.losses.append(loss)
         if state.best_epoch == len(state.losses):
             state.best = to_arrays(task.state_dict())
-        if checkpoint and not torchrun.rank():
+        if run.checkpoints:
             state.save(checkpoint)
         log.info("%s, epoch %d/%g: %s", task.name, len(state.losses), schedule.epochs, report)
     log.info("%s: keeping epoch %d", task.name, state.best_epoch)

@@ -1,9 +1,7 @@
 """How a network is trained. Kept apart from the trainer, so that reading these does not import torch."""
 
 import logging
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +11,7 @@ import numpy as np
 from featurefn.arrays import Ints
 from featurefn.io.files import PathLike
 from featurefn.runtime import torchrun
+from featurefn.runtime.resuming import resumable
 
 log = logging.getLogger(__name__)
 
@@ -38,30 +37,14 @@ class Run:
     checkpoints: Path | None = None  # a folder for the state after each epoch, from which a rerun resumes
 
 
-@contextmanager
-def resumable(output: PathLike, run: Run) -> Iterator[Run]:
-    """The run with checkpoints beside `output`. They are removed once the block has succeeded."""
-    folder = Path(f"{os.fspath(output)}.checkpoints")
-    if os.fspath(output) == "-" or (Path(output).exists() and not Path(output).is_file()):
-        yield run
-        return
-    yield replace(run, checkpoints=folder)
-    if torchrun.rank():
-        return
-    for checkpoint in folder.glob("*.checkpoint"):
-        checkpoint.unlink()
-    with suppress(OSError):  # it holds something that is not ours, or training needed no checkpoint
-        folder.rmdir()
-
-
 class Saveable(Protocol):
     def save(self, path: PathLike) -> None: ...
 
 
 def train_to_file(train: Callable[[Run], Saveable], output: PathLike, run: Run) -> None:
     """Trains so that an interrupted run resumes, and saves the model."""
-    with resumable(output, run) as resumed:
-        model = train(resumed)
+    with resumable(output) as checkpoints:
+        model = train(replace(run, checkpoints=checkpoints))
         if not torchrun.rank():
             model.save(output)
 

@@ -2,7 +2,7 @@
 
 import tempfile
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from featurefn import insertion
@@ -14,8 +14,9 @@ from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.rules.extraction import ExtractionSettings, extract_rules
 from featurefn.runtime import torchrun
 from featurefn.runtime.cluster import dask_map
+from featurefn.runtime.resuming import resumable
 from featurefn.training.design import Design
-from featurefn.training.schedule import Run, resumable
+from featurefn.training.schedule import Run
 from featurefn.trees import ParallelTrees
 from rdlm.events import Context
 from rdlm.recipes import Recipe, train, train_neural
@@ -60,7 +61,8 @@ def train_system(
     names = "rules", "ngram", "neural", "rdlm", "insertion", config.name
     if not config.exists() and (taken := [name for name in names if Path(folder, name).exists()]):
         raise InputError(f"holds {taken[0]!r} and is not a system's folder; choose another", folder)
-    with resumable(config, recipe.run) as run, tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as aside:
+    with resumable(config) as checkpoints, tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as aside:
+        run = replace(recipe.run, checkpoints=checkpoints)
         networks, dev_target = Recipe(None, recipe.epochs, recipe.design, run), dev.target if dev else None
         if not torchrun.rank():
             with dask_map(recipe.dask) if recipe.dask else nullcontext() as mapper:

@@ -16,11 +16,11 @@ from featurefn.features.config import Config
 from featurefn.features.model import LinearModel
 from featurefn.features.registry import files_of
 from featurefn.features.sparse import Sparse
-from featurefn.io.modelfile import ModelFile, open_model
+from featurefn.io.modelfile import ModelFile
 from featurefn.io.output import write_lines
 from featurefn.metrics.references import References
+from featurefn.runtime.resuming import Checkpoint, resumable
 from featurefn.symbols import Symbols
-from featurefn.training.schedule import Run, resumable
 from tuning.drivers.job import Job
 from tuning.optimisers.mira import Candidates, mira
 
@@ -45,7 +45,7 @@ class History:
         """The weights that really decoded best."""
         return self.weights[int(np.argmax(self.scores))]
 
-    def save(self, path: Path, key: str) -> None:
+    def save(self, checkpoint: Checkpoint) -> None:
         assert self.pool is not None
         arrays: dict[str, Array] = {
             "offsets": self.pool.offsets,
@@ -53,21 +53,16 @@ class History:
             "statistics": self.pool.statistics,
         }
         arrays |= {f"sparse_{name}": array for name, array in self.pool.sparse._asdict().items()}
-        path.parent.mkdir(exist_ok=True)
-        ModelFile(
-            "tuning", {"key": key, "weights": self.weights, "scores": self.scores, "names": self.names.strings}, arrays
-        ).save(path)
+        checkpoint.save({"weights": self.weights, "scores": self.scores, "names": self.names.strings}, arrays)
 
-    def resume(self, path: Path, key: str) -> None:
-        with open_model(path, "tuning") as file:
-            if file.settings["key"] != key:
-                log.info("%s is from other data or settings; starting afresh", path)
-                return
-            arrays, self.weights, self.scores = file.arrays, file.settings["weights"], file.settings["scores"]
-            sparse = Sparse(*(arrays[f"sparse_{name}"] for name in Sparse._fields))
-            self.pool = Candidates(arrays["offsets"], arrays["dense"], sparse, arrays["statistics"])
-            self.names.add_all(file.settings["names"])
-        log.info("resuming from %s after round %d", path, len(self.scores))
+    def restore(self, file: ModelFile) -> str:
+        arrays = file.arrays
+        sparse = Sparse(*(arrays[f"sparse_{name}"] for name in Sparse._fields))
+        self.pool = Candidates(arrays["offsets"], arrays["dense"], sparse, arrays["statistics"])
+        self.weights = file.settings["weights"]
+        self.scores = file.settings["scores"]
+        self.names.add_all(file.settings["names"])
+        return f"round {len(self.scores)}"
 
 
 Callback = Callable[[History], object]
@@ -116,10 +111,9 @@ def run_rounds(
     """Writes the configuration with the weights that decoded best. `decode` uses the history's last weights."""
     config, output, metric, settings = job.config, job.output, job.metric, job.settings
     history = History([{name: list(line.values) for name, line in config.weights.items()}])
-    with resumable(output, Run()) as run:
-        checkpoint = run.checkpoints and run.checkpoints / "tuning.checkpoint"
-        if checkpoint and checkpoint.exists():
-            history.resume(checkpoint, key)
+    with resumable(output) as folder:
+        checkpoint = Checkpoint(folder, "tuning", "tuning", key)
+        checkpoint.resume(history.restore)
         # Weights that have been decoded would only bring the same lists again.
         while len(history.scores) < rounds and history.weights[-1] not in history.weights[:-1]:
             found = decode(history)
@@ -140,8 +134,7 @@ def run_rounds(
             this_round = replace(settings, seed=1000 * settings.seed + number * settings.runs, allow_worse=True)
             result = mira(history.pool, metric, start, this_round, free)
             history.weights.append(history.weights[-1] | model.named(result.weights, names))
-            if checkpoint:
-                history.save(checkpoint, key)
+            history.save(checkpoint)
             if callback and callback(history):
                 break
         log.info("keeping the weights of round %d", np.argmax(history.scores) + 1)

@@ -1,4 +1,7 @@
 import logging
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +10,12 @@ import torch
 
 from featurefn import InputError
 from featurefn.io.shards import Shards
+from featurefn.runtime.resuming import resumable
 from featurefn.training import loop, predictor
 from featurefn.training.design import Design, Pieces, TrainingData
+from featurefn.training.optimiser import Adam
 from featurefn.training.predictor import PredictorTask, RivalMass, inclusion_probabilities, train_predictor
-from featurefn.training.schedule import Run, Schedule, resumable
+from featurefn.training.schedule import Run, Schedule
 
 DESIGN = Design(embedding=24, hidden=64, rank=32, input_dropout=0.05, dropout=0.05)
 SCHEDULE = Schedule(epochs=6, batch_size=256, learning_rate=0.01, weight_decay=0.01)
@@ -99,10 +104,12 @@ def test_an_interrupted_run_resumes_to_the_same_network(regime, tmp_path, monkey
         if len(state.losses) == 2:
             raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), resumable(tmp_path / "model", RUN) as run:
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), resumable(tmp_path / "model") as folder:
+        run = replace(RUN, checkpoints=folder)
         patch.setattr(loop, "_epoch", interrupt)
         train_predictor("toy", data, DESIGN, schedule, run)
-    with caplog.at_level(logging.INFO), resumable(tmp_path / "model", RUN) as run:
+    with caplog.at_level(logging.INFO), resumable(tmp_path / "model") as folder:
+        run = replace(RUN, checkpoints=folder)
         np.testing.assert_equal(train_predictor("toy", data, DESIGN, schedule, run).arrays, unbroken.arrays)
         assert "after epoch 2" in caplog.text
         train_predictor("toy", task_data(2), DESIGN, schedule, run)
@@ -113,3 +120,62 @@ def test_an_interrupted_run_resumes_to_the_same_network(regime, tmp_path, monkey
 def test_an_unusable_device_is_named():
     with pytest.raises(InputError, match="cannot use the device 'abacus'"):
         train_predictor("toy", task_data(), DESIGN, SCHEDULE, Run(device="abacus"))
+
+
+def test_adam_takes_the_steps_of_torchs_optimisers_and_reads_their_state(regime):
+    """Version 0.2.0 trained with those, and its checkpoints hold their state."""
+    ours = PredictorTask("toy", task_data(), DESIGN)
+    theirs = PredictorTask("toy", task_data(), DESIGN)
+    sparse = theirs.sparse_parameters()
+    dense = list(theirs.parameters())[len(sparse) :]
+    groups = [
+        {"params": [parameter for parameter in dense if parameter.ndim > 1], "weight_decay": 0.1},
+        {"params": [parameter for parameter in dense if parameter.ndim == 1], "weight_decay": 0.0},
+    ]
+    optimisers = [torch.optim.AdamW(groups, 0.01, (0.9, 0.99), fused=True)]
+    if sparse:
+        optimisers.append(torch.optim.SparseAdam(sparse, 0.01, (0.9, 0.99)))
+
+    def train(task, step):
+        torch.manual_seed(1)
+        for start in range(0, 300, 50):
+            task.loss(torch.arange(start, start + 50)).backward()
+            step()
+
+    def their_step():
+        for optimiser in optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+
+    train(theirs, their_step)
+    ours.load_state_dict(theirs.state_dict())
+    adam = Adam(ours, ours.sparse_parameters(), 0.1)
+    adam.load_state_dict(
+        {
+            f"optimiser{number}.{index}.{name}": torch.as_tensor(value)
+            for number, optimiser in enumerate(optimisers)
+            for index, state in optimiser.state_dict()["state"].items()
+            for name, value in state.items()
+        }
+    )
+    train(theirs, their_step)
+    train(ours, lambda: adam.step(0.01))
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), rtol=0, atol=0)
+
+
+def test_training_from_python_leaves_the_process_as_it_was(toy):
+    program = f"""
+import logging, os, sys
+before = dict(os.environ)
+import rdlm
+from featurefn import insertion, trees
+pairs = trees.read_parallel(*(f"{toy}/dev.{{name}}" for name in ("src.conllu", "tgt.conllu", "align")))
+assert "torch" not in sys.modules and os.environ == before
+logging.getLogger().setLevel(logging.INFO)
+insertion.train(pairs, epochs=1)
+rdlm.train(pairs.target, recipe=rdlm.Recipe(epochs=1))
+assert not sys.modules.keys() & {{"torch._dynamo", "triton", "multiprocessing.synchronize"}}
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=environment)
+    assert (result.returncode, result.stderr) == (0, "")
