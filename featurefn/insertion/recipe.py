@@ -47,7 +47,9 @@ def count_vocabularies(architecture: str, pairs: ParallelTrees) -> dict[str, Voc
     return {table: count_vocabulary(table, getattr(pairs, table.partition("_")[0])) for table in tables}
 
 
-def plan_lesson(pairs: ParallelTrees, dev: ParallelTrees, examples: Examples, architecture: str, recipe: Recipe) -> Lesson:
+def plan_lesson(
+    pairs: ParallelTrees, dev: ParallelTrees, examples: Examples, architecture: str, recipe: Recipe
+) -> Lesson:
     """From projective pairs and their examples."""
     target = pairs.target
     is_dependent = (target.heads >= 0) & target.has_node

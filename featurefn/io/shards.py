@@ -17,7 +17,7 @@ class Shards:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self.close = weakref.finalize(self, self._file.close)
+        self.close = weakref.finalize(self, self._file.raw.close)  # without flushing, which fails on a full disk
         self._lock = threading.Lock()
         self._starts: list[int] = []
         self.sizes: list[int] = []
