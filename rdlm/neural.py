@@ -42,7 +42,7 @@ class SubModel:
     @classmethod
     def from_file(cls, file: ModelFile, name: str, inputs: Vocabulary, kernel: str | None) -> Self:
         arrays = unnest(name, file.arrays)
-        names = unpack_strings(arrays.pop("outputs"))
+        names = unpack_strings(arrays.rows.pop("outputs").whole())
         outputs = inputs if names == inputs.strings else Vocabulary(names)
         settings = file.settings["parts"][name]
         return cls(Predictor(arrays, settings["activation"], kernel), inputs, outputs, settings["spellings"])

@@ -13,6 +13,7 @@ from cython_ext.network import dense
 from cython_ext.network.dense import Kernel
 from featurefn.arrays import Floats, Ints, offsets_of
 from featurefn.errors import InputError
+from featurefn.io.stored import Rows
 from featurefn.runtime.threads import map_ordered
 
 ACTIVATIONS = dense.ACTIVATIONS
@@ -84,8 +85,9 @@ class InputLayer:
     the layer.
     """
 
-    def __init__(self, embeddings: Sequence[Floats], layer: Dense) -> None:
-        self.embeddings, self.layer = embeddings, layer
+    def __init__(self, embeddings: Sequence[Floats | Rows], layer: Dense) -> None:
+        self.embeddings = [Rows.of(table) for table in embeddings]
+        self.layer = layer
         self._inputs = offsets_of([table.shape[1] for table in embeddings]).tolist()
         self._starts = offsets_of([len(table) for table in embeddings])
         if self._inputs[-1] != len(layer.weights):
@@ -108,7 +110,8 @@ class InputLayer:
         for slot, (first, end) in enumerate(pairwise(keys.searchsorted(self._starts).tolist())):
             if first < end:
                 ids = keys[first:end] - self._starts[slot]
-                self.layer.kernel.fill(self.embeddings[slot], ids, weights, self._inputs[slot], table, start + first)
+                embeddings = self.embeddings[slot].holding(ids)
+                self.layer.kernel.fill(embeddings, ids, weights, self._inputs[slot], table, start + first)
 
     def _cached_rows(self, keys: Ints) -> Ints | None:
         """None if too many are new. Fresh memory costs about as much as the rows in it, so a batch that needs over a

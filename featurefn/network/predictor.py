@@ -9,11 +9,13 @@ import numpy as np
 
 from cython_ext.network.halves import EventSet
 from featurefn.arrays import Array, Doubles, Floats, Growing, Ints, distinct_rows
+from featurefn.io.stored import Arrays
 from featurefn.network.layers import Dense, InputLayer, find_kernel
 from featurefn.runtime.threads import map_chunks, serial_blas
 
 FLOOR = -100.0  # no event scores less, as in Moses
 
+_READ_AT_ONCE = 1 << 25  # bytes; of a larger table in a file, only the rows in use are read
 _CHUNK = 4096  # events per task, with two hidden layers
 _SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 2048, 1024  # a tile of logits
 _SPARSE_FROM = 200  # contexts, from which it pays to skip the zeros of a rectified layer
@@ -27,24 +29,32 @@ class Predictor:
     """
 
     def __init__(self, arrays: Mapping[str, Array], activation: str, kernel: str | None = None) -> None:
-        self.arrays, self.activation, self.kernel = dict(arrays), activation, find_kernel(kernel)
+        self._arrays, self.activation, self.kernel = Arrays(arrays), activation, find_kernel(kernel)
+        tables = self._arrays.rows
+        for table in tables.values():
+            if table.nbytes <= _READ_AT_ONCE:
+                table.whole()
         first, *self._later = [
             Dense(arrays[f"weights{i}"], arrays[f"bias{i}"], activation, self.kernel)
             for i in ((1, 2) if "weights2" in arrays else (1,))
         ]
-        self.slots = len(first.weights) // max(arrays["embeddings"].shape[1], 1)
-        self._input = InputLayer([arrays["embeddings"]] * self.slots, first)
-        self._weights, self._bias = arrays["output_weights"], arrays["output_bias"]
+        self.slots = len(first.weights) // max(tables["embeddings"].shape[1], 1)
+        self._input = InputLayer([tables["embeddings"]] * self.slots, first)
+        self._weights, self._bias = tables["output_weights"], arrays["output_bias"]
         if (
             self._weights.shape != (len(self._bias), [first, *self._later][-1].width)
             or any(len(layer.weights) != first.width for layer in self._later)
-            or any(array.dtype != np.float32 for array in arrays.values())
+            or any(table.dtype != np.float32 for table in tables.values())
         ):
             raise ValueError("the layers do not fit each other")
 
     @property
+    def arrays(self) -> dict[str, Array]:
+        return dict(self._arrays)
+
+    @property
     def n_inputs(self) -> int:
-        return len(self.arrays["embeddings"])
+        return len(self._arrays.rows["embeddings"])
 
     @property
     def n_outputs(self) -> int:
@@ -64,14 +74,15 @@ class Predictor:
         return hidden
 
     def _outputs(self, events: Ints) -> Floats:
-        return self.kernel.outputs(self._padded_hidden(events), self._weights, self._bias, events[:, -1].copy())
+        targets = events[:, -1].copy()
+        return self.kernel.outputs(self._padded_hidden(events), self._weights.holding(targets), self._bias, targets)
 
     def _log_normalizers(self, contexts: Ints) -> Array:
         if self.activation == "rectifier" and len(contexts) >= _SPARSE_FROM:
-            return self.kernel.sparse_log_sum_exp(self._padded_hidden(contexts), self._weights, self._bias)
+            return self.kernel.sparse_log_sum_exp(self._padded_hidden(contexts), self._weights.whole(), self._bias)
         hidden = self.hidden(contexts)
         tiles = [slice(i, i + _SOFTMAX_COLUMNS) for i in range(0, self.n_outputs, _SOFTMAX_COLUMNS)]
-        parts = [self.kernel.log_sum_exp(hidden @ self._weights[tile].T, self._bias[tile]) for tile in tiles]
+        parts = [self.kernel.log_sum_exp(hidden @ self._weights.whole()[tile].T, self._bias[tile]) for tile in tiles]
         return np.asarray(np.logaddexp.reduce(parts, dtype=np.float64))
 
     def log_normalizers(self, contexts: Ints, threads: int | None = None) -> Array:
@@ -88,7 +99,9 @@ class Predictor:
             scores = map_chunks(lambda chunk: self._outputs(rows[chunk]), len(rows), _CHUNK, threads)
         else:
             plan, bias = events.plan(first), self._input.layer.padded_bias
-            follow = partial(self.kernel.follow, plan, bias, self.activation, self._weights, self._bias)
+            needs_all = normalized or self._weights.is_whole
+            weights = self._weights.whole() if needs_all else self._weights.holding(events.rows(first)[:, -1])
+            follow = partial(self.kernel.follow, plan, bias, self.activation, weights, self._bias)
             scores = self._input.apply(follow, partial(reduce, iadd), plan.keys, threads)
             scores = scores if plan.ranks is None else scores.take(plan.ranks)
         if normalized:

@@ -1,4 +1,4 @@
-"""The rule table, as it is stored and mapped."""
+"""The rule table, as it is stored."""
 
 import operator
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from featurefn.arrays import Array, Ints, look_up, owners, sum_ragged, take_ragg
 from featurefn.features import SLOT
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import named_as_damage, open_model, unpack_strings
+from featurefn.io.stored import Arrays
 from featurefn.symbols import Symbols, Vocabulary
 from featurefn.trees import Trees, parse_brackets
 
@@ -46,26 +47,28 @@ class RuleTable:
     kind = "rules"
 
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array], path: PathLike) -> None:
-        self.settings, self.arrays, self._path = dict(settings), dict(arrays), path
+        self.settings, self.arrays, self._path = dict(settings), Arrays(arrays), path
+        stored = self.arrays.rows  # of the rules themselves, only those in use are read
         self.source_symbols = Vocabulary(unpack_strings(arrays["source_symbols"]))
         self.symbols = Symbols()
         self.symbols.add_all(unpack_strings(arrays["target_symbols"]))
         self.trie = branches, symbols, rules = arrays["branches"], arrays["branch_symbols"], arrays["rule_offsets"]
         self.short_spans = operator.index(settings["short_spans"])
-        n_rules, n_rows = len(arrays["scores"]), len(arrays["aligned"])
+        n_rules, n_rows = len(stored["scores"]), len(stored["aligned"])
         shapes = dict.fromkeys(["branches", "rule_offsets"], len(symbols) + 1) | dict.fromkeys(TARGET_COLUMNS, n_rows)
         shapes |= {"branch_symbols": len(symbols), "offsets": n_rules + 1, "label_values": len(arrays["label_keys"])}
         ids = np.append(arrays["label_values"], [settings["unknown"][name] for name in ("tags", "labels")])
         if (
-            any(arrays[name].dtype != np.int32 or arrays[name].shape != (n,) for name, n in shapes.items())
-            or arrays["aligned"].dtype != np.uint8
-            or arrays["scores"].shape[1:] != (len(STORED_SCORES),)
+            any(stored[name].dtype != np.int32 or stored[name].shape != (n,) for name, n in shapes.items())
+            or stored["aligned"].dtype != np.uint8
+            or stored["scores"].shape[1:] != (len(STORED_SCORES),)
             or any(cuts[0] < 0 or (cuts[1:] < cuts[:-1]).any() for cuts in (branches, rules))
             or (branches[-1], rules[-1], rules[1]) != (len(symbols), n_rules, 0)
             or ids.dtype.kind != "i"
             or not 0 < ids.min() <= ids.max() < len(self.symbols)
         ):
             raise ValueError("its rules are out of range")
+        self._label_keys, self._label_values = arrays["label_keys"], arrays["label_values"]
         self.no_trees = parse_brackets("", self.symbols)
         self.symbols.add("sent")
 
@@ -82,13 +85,15 @@ class RuleTable:
         """
         with named_as_damage(self._path):
             cuts, rules = take_ragged(self.arrays["rule_offsets"], nodes)
-            starts, ends = self.arrays["offsets"][rules], self.arrays["offsets"][rules + 1]
+            stored = self.arrays.rows
+            all_offsets = stored["offsets"].holding(np.append(rules, rules + 1))
+            starts, ends = all_offsets[rules], all_offsets[rules + 1]
             if not ((starts >= 0) & (starts < ends) & (ends - starts <= LONGEST_TARGET)).all():
                 raise ValueError("a rule has too many words, or none")
-            offsets, rows = take_ragged(self.arrays["offsets"], rules)
-            columns = {name: self.arrays[name].take(rows) for name in TARGET_COLUMNS}
+            offsets, rows = take_ragged(all_offsets, rules)
+            columns = {name: stored[name].take(rows) for name in TARGET_COLUMNS}
             trees = replace(self.no_trees.rebuilt(offsets, rooted=False, **columns)).projective()
-            aligned, scores = self.arrays["aligned"].take(rows), self.arrays["scores"].take(rules, axis=0)
+            aligned, scores = stored["aligned"].take(rows), stored["scores"].take(rules)
             wanted, is_slot = slots[owners(cuts)], trees.words == SLOT
             filled, stray = aligned * is_slot, aligned & (wanted[trees.owners] | 1 << LONGEST_SOURCE)
             if (
@@ -102,4 +107,4 @@ class RuleTable:
 
     def root_labels(self, keys: Array, default: Ints) -> Ints:
         """The commonest label of a translation's root, given `label_keys` of its cell's root."""
-        return look_up(self.arrays["label_keys"], self.arrays["label_values"], keys, default)
+        return look_up(self._label_keys, self._label_values, keys, default)

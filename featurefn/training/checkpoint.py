@@ -53,5 +53,5 @@ class State:
         self.module.load_state_dict(to_tensors(parameters))
         self.optimiser.load_state_dict(to_tensors(moments))
         self.losses = file.settings["losses"]
-        self.best = unnest("best", file.arrays) or parameters
+        self.best = dict(unnest("best", file.arrays) or parameters)
         return f"epoch {len(self.losses)}"

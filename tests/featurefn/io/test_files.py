@@ -58,12 +58,14 @@ def test_a_model_file_comes_back_whole(name, tmp_path):
     MODEL.save(tmp_path / name)
     with open_model(tmp_path / name, "toy") as file:
         assert file.settings == MODEL.settings
-        np.testing.assert_equal(file.arrays, MODEL.arrays)
+        np.testing.assert_equal(dict(file.arrays), MODEL.arrays)
 
 
 def test_model_files_are_safetensors(tmp_path):
     MODEL.save(tmp_path / "model")
-    np.testing.assert_equal(load_file(tmp_path / "model"), MODEL.arrays)
+    arrays = load_file(tmp_path / "model")
+    assert arrays.pop("__checksums__").shape == (2, 4)
+    np.testing.assert_equal(arrays, MODEL.arrays)
 
 
 def test_wrong_model_files_are_told_apart(tmp_path, write):

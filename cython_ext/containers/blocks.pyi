@@ -1,0 +1,13 @@
+from collections.abc import Buffer
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK_SIZE: int
+
+def checksums(data: Buffer, size: int = ...) -> NDArray[np.uint32]: ...
+
+class Blocks:
+    def __init__(self, descriptor: int, start: int, memory: Buffer, sums: NDArray[np.uint32] | None) -> None: ...
+    def fetch(self, offset: int, size: int) -> int: ...
+    def fetch_rows(self, offset: int, size: int, row_size: int, rows: NDArray[np.int32]) -> int: ...
