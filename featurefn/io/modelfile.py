@@ -3,7 +3,6 @@
 From version 2 on, the last array holds checksums: that of the header, then one for each block of the other arrays.
 """
 
-import hashlib
 import io
 import json
 import math
@@ -12,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
+lazy import hashlib
 
 import numpy as np
 from xopen import xopen

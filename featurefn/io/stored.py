@@ -4,6 +4,7 @@ They are copied into memory of our own. A mapped file would change under its rea
 it when it is cut short.
 """
 
+import math
 import mmap
 import os
 import threading
@@ -15,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cython_ext.containers.blocks import Blocks
+from cython_ext.containers.blocks import BLOCK_SIZE, Blocks
 from featurefn.arrays import Array
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike
@@ -39,7 +40,8 @@ class FileCopy:
         self._descriptor = os.dup(descriptor)
         weakref.finalize(self, os.close, self._descriptor)
         self._stamp = _stamp(descriptor)
-        self._has_checksums = checksums is not None
+        self._start = start
+        self._checksums = checksums
         self._memory = mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE | mmap.MAP_NORESERVE)
         self._blocks = Blocks(self._descriptor, start, memoryview(self._memory)[:size], checksums)
         self._lock = threading.Lock()
@@ -49,7 +51,7 @@ class FileCopy:
     def _checked(self, fetch: Callable[..., int], *arguments: Any) -> None:
         with self._lock:
             n_read = 0 if self._fault else fetch(*arguments)
-            is_doubtful = n_read < 0 or (n_read > 0 and not self._has_checksums)
+            is_doubtful = n_read < 0 or (n_read > 0 and self._checksums is None)
             if is_doubtful and _stamp(self._descriptor) != self._stamp:
                 self._fault = _OVERWRITTEN
             elif n_read < 0:
@@ -61,6 +63,16 @@ class FileCopy:
         with suppress(AttributeError, OSError, ValueError):  # large pages fill faster, where the system has them
             self._memory.madvise(mmap.MADV_HUGEPAGE, offset - offset % mmap.PAGESIZE, size)
         self._checked(self._blocks.fetch, offset, size)
+
+    def read(self, offset: int, size: int) -> Array:
+        """Bytes that are checked as those of `data` are, but not kept."""
+        first = offset // BLOCK_SIZE
+        end = math.ceil((offset + size) / BLOCK_SIZE)
+        memory = np.empty_like(self.data[first * BLOCK_SIZE : end * BLOCK_SIZE])
+        checksums = None if self._checksums is None else self._checksums[first:end]
+        blocks = Blocks(self._descriptor, self._start + first * BLOCK_SIZE, memory.data, checksums)
+        self._checked(blocks.fetch, 0, len(memory))
+        return memory[offset % BLOCK_SIZE :][:size]
 
     def fetch_rows(self, offset: int, size: int, row_size: int, rows: ArrayLike) -> None:
         self._checked(self._blocks.fetch_rows, offset, size, row_size, np.ascontiguousarray(rows, np.int32))
@@ -76,6 +88,7 @@ class Rows:
         self._array = array
         self._copy = copy if array.size else None
         self._offset = offset
+        self._n_passed = 0  # rows that `part` has read and not kept
 
     @classmethod
     def of(cls, array: Array | Self) -> Self:
@@ -103,6 +116,17 @@ class Rows:
         if copy := self._copy:
             copy.fetch_rows(self._offset, self.nbytes, self.nbytes // len(self), rows)
         return self._array
+
+    def part(self, rows: slice) -> Array:
+        """Neighbouring rows. One pass over the array keeps nothing: fresh memory costs more than the reading."""
+        copy = self._copy
+        if not copy or self._n_passed >= len(self):
+            return self.whole()[rows]
+        start, stop, _ = rows.indices(len(self))
+        row_size = self.nbytes // len(self)
+        self._n_passed += stop - start
+        data = copy.read(self._offset + start * row_size, (stop - start) * row_size)
+        return data.view(self.dtype).reshape(-1, *self.shape[1:])
 
     def take(self, rows: Array) -> Array:
         taken: Array = self.holding(rows).take(rows, axis=0)

@@ -82,7 +82,7 @@ class Predictor:
             return self.kernel.sparse_log_sum_exp(self._padded_hidden(contexts), self._weights.whole(), self._bias)
         hidden = self.hidden(contexts)
         tiles = [slice(i, i + _SOFTMAX_COLUMNS) for i in range(0, self.n_outputs, _SOFTMAX_COLUMNS)]
-        parts = [self.kernel.log_sum_exp(hidden @ self._weights.whole()[tile].T, self._bias[tile]) for tile in tiles]
+        parts = [self.kernel.log_sum_exp(hidden @ self._weights.part(tile).T, self._bias[tile]) for tile in tiles]
         return np.asarray(np.logaddexp.reduce(parts, dtype=np.float64))
 
     def log_normalizers(self, contexts: Ints, threads: int | None = None) -> Array:
@@ -99,8 +99,7 @@ class Predictor:
             scores = map_chunks(lambda chunk: self._outputs(rows[chunk]), len(rows), _CHUNK, threads)
         else:
             plan, bias = events.plan(first), self._input.layer.padded_bias
-            needs_all = normalized or self._weights.is_whole
-            weights = self._weights.whole() if needs_all else self._weights.holding(events.rows(first)[:, -1])
+            weights = self._weights.holding([] if self._weights.is_whole else events.rows(first)[:, -1])
             follow = partial(self.kernel.follow, plan, bias, self.activation, weights, self._bias)
             scores = self._input.apply(follow, partial(reduce, iadd), plan.keys, threads)
             scores = scores if plan.ranks is None else scores.take(plan.ranks)

@@ -72,14 +72,16 @@ def test_a_change_to_any_byte_is_refused_with_the_files_name(pack, tmp_path, wri
             read_all(path)
 
 
-def test_only_the_rows_in_use_are_read(tmp_path, write):
+@pytest.mark.parametrize("use", [lambda rows: rows.take(np.array([1, 200])), lambda rows: rows.part(slice(190, 201))])
+def test_only_the_rows_in_use_are_read(use, tmp_path, write):
     ModelFile("toy", {}, {"a": table()}).save(tmp_path / "model")
     content = (tmp_path / "model").read_bytes()
     with open_model(write("damaged", flipped(content, content.index(table()[200].tobytes()))), "toy") as file:
         rows = file.arrays.rows["a"]
     np.testing.assert_equal(rows.take(np.array([299, 4, 0, 4])), table()[[299, 4, 0, 4]])
+    np.testing.assert_equal(rows.part(slice(211, 400)), table()[211:])
     with pytest.raises(InputError, match="damaged: this model is damaged"):
-        rows.take(np.array([1, 200]))
+        use(rows)
 
 
 @pytest.mark.parametrize("version", [1, 2])
