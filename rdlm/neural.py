@@ -12,6 +12,7 @@ from featurefn.features import SLOT
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.lm import LanguageModel, UnknownWords, WordScores
+from featurefn.lm.spelling import Spellings
 from featurefn.network import Predictor
 from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
@@ -43,7 +44,7 @@ class SubModel:
     def from_file(cls, file: ModelFile, name: str, inputs: Vocabulary, kernel: str | None) -> Self:
         arrays = unnest(name, file.arrays)
         names = unpack_strings(arrays.rows.pop("outputs").whole())
-        outputs = inputs if names == inputs.strings else Vocabulary(names)
+        outputs = inputs if names == inputs.strings else Spellings(names)
         settings = file.settings["parts"][name]
         return cls(Predictor(arrays, settings["activation"], kernel), inputs, outputs, settings["spellings"])
 
@@ -141,7 +142,7 @@ class NeuralModel(LanguageModel):
 
     @classmethod
     def from_file(cls, file: ModelFile, kernel: str | None = None) -> Self:
-        inputs = Vocabulary(unpack_strings(file.arrays["inputs"]))
+        inputs = Spellings(unpack_strings(file.arrays["inputs"]))
         parts: dict[str, Any] = {
             name: SubModel.from_file(file, name, inputs, kernel) for name in file.settings["parts"]
         }

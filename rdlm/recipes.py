@@ -12,7 +12,8 @@ from featurefn.errors import InputError
 from featurefn.io.escaping import escape
 from featurefn.io.shards import Shards
 from featurefn.lm import UnknownWords
-from featurefn.lm.framing import RESERVED
+from featurefn.lm.framing import RESERVED, without_markers
+from featurefn.lm.spelling import is_escaped
 from featurefn.symbols import Vocabulary
 from featurefn.training.design import Design, Pieces, TrainingData
 from featurefn.training.schedule import Run, Schedule, hold_out
@@ -67,6 +68,8 @@ class Trainer:
                 name = corpus.symbols[symbol]
                 if name in known and escape(name) != name and " " not in name:
                     spellings[name] = [name, escape(name)] if symbol in corpus.words else [name]
+        else:  # plain text may have been escaped for Moses already
+            spellings |= {word: [word] for word in self.vocabulary.strings if is_escaped(word)}
         return spellings
 
     def unknown_words(self, predicted: Flags | bool = True, backoff: bool = True) -> UnknownWords:
@@ -170,7 +173,7 @@ def train_neural(
     if not 2 <= order <= 100:
         raise InputError(f"the order is {order}; give one from 2 to 100")
     recipe = recipe or Recipe()
-    text, dev = with_dev(text, dev)
+    text, dev = with_dev(without_markers(text), None if dev is None else without_markers(dev))
     vocabulary = choose_vocabulary([*RESERVED, "<null>"], text, text.words, recipe.vocab_size)
     trainer = Trainer(text, vocabulary, recipe)
     (events,) = trainer.spill(lambda part: ngram_events(part, order, vocabulary, vocabulary)[:1])

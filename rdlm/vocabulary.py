@@ -8,6 +8,7 @@ import numpy as np
 from cython_ext.trees.shape import top_down
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
+from featurefn.lm.spelling import Spellings
 from featurefn.symbols import Vocabulary, by_frequency
 from featurefn.trees import Sentences, Trees
 
@@ -36,7 +37,7 @@ def choose_vocabulary(reserved: Iterable[str], text: Sentences, words: Ints, siz
     if size is not None and size < len(entries):
         raise InputError(f"markers, labels and tags alone need {len(entries)} entries; raise --vocab-size from {size}")
     entries |= dict.fromkeys(by_frequency(text.symbols, words, at_least=2 if size is None else 1))
-    return Vocabulary(list(entries)[: size or LARGEST_DEFAULT])
+    return Spellings(list(entries)[: size or LARGEST_DEFAULT])
 
 
 def tree_vocabularies(trees: Trees, slots: int, size: int | None) -> tuple[Vocabulary, Vocabulary]:

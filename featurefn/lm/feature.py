@@ -6,6 +6,7 @@ import numpy as np
 
 from featurefn.arrays import Array, sum_ragged
 from featurefn.features import IncrementalFeature, Scorer, Translations
+from featurefn.lm.kenlm_binary import KenLMBinary
 from featurefn.lm.loading import load_ngram_model
 from featurefn.lm.ngram import NGramModel
 from featurefn.lm.protocol import LanguageModel, WordScores
@@ -36,7 +37,7 @@ class LanguageModelFeature(IncrementalFeature):
 
     def estimate(self, rules: Translations) -> Array:
         guesses = super().estimate(rules)
-        if isinstance(self.model, NGramModel):
+        if isinstance(self.model, NGramModel | KenLMBinary):
             guesses[:, 0] = self.model.estimate(rules.text)
         return guesses
 

@@ -9,8 +9,9 @@ from cython_ext.containers.rows import distinct
 from cython_ext.lm.ngrams import HIGHEST_ORDER
 from featurefn.arrays import Array, Doubles, Ints
 from featurefn.errors import InputError
-from featurefn.lm.framing import RESERVED, START, Framed
+from featurefn.lm.framing import RESERVED, START, Framed, without_markers
 from featurefn.lm.ngram import Entries, NGramModel
+from featurefn.lm.spelling import Spellings, moses_spellings
 from featurefn.symbols import Vocabulary, by_frequency
 from featurefn.trees import Sentences
 
@@ -26,14 +27,16 @@ class _Order:
 
 
 def _count(framed: Framed, size: int, order: int) -> list[_Order]:
-    ids = ending_here = framed.ids
+    ids = framed.ids
+    ending_here = ids  # for each word, the index of the n-gram of the latest order that it ends
     positions = np.arange(len(ids)) - np.repeat(framed.offsets[:-1], np.diff(framed.offsets))
     nothing = np.zeros(size, np.int32)
     orders = [_Order(np.arange(size, dtype=np.int32)[:, None], nothing, nothing, np.bincount(ids, minlength=size))]
     for length in range(2, order + 1):
         at = np.flatnonzero(positions >= length - 1)
         first, inverse = distinct(np.column_stack([ending_here[at - 1], ids[at]]))
-        context, suffix = ending_here[at[first] - 1], ending_here[at[first]]
+        context = ending_here[at[first] - 1]
+        suffix = ending_here[at[first]]
         words = np.column_stack([orders[-1].words[context], ids[at[first]]])
         orders.append(_Order(words, context, suffix, np.bincount(inverse)))
         ending_here = np.zeros_like(ids)
@@ -55,10 +58,12 @@ def _discounts(counts: Array, length: int) -> Doubles:
 def train_kneser_ney(text: Sentences, order: int = 5) -> NGramModel:
     if not 1 <= order <= HIGHEST_ORDER:
         raise InputError(f"the order is {order}; give one from 1 to {HIGHEST_ORDER}")
+    text = without_markers(text)
     if not len(text.words):
         raise InputError("the training data has no words; give a corpus of sentences")
     vocabulary = Vocabulary(dict.fromkeys([*RESERVED, *by_frequency(text.symbols, text.words)]))
-    start, orders = vocabulary[START], _count(Framed.of(text, vocabulary), len(vocabulary), order)
+    start = vocabulary[START]
+    orders = _count(Framed.of(text, vocabulary), len(vocabulary), order)
     lower = np.array([1 / (len(vocabulary) - 1)])  # uniform over all but <s>
     values: list[Doubles] = []
     for length, grams in enumerate(orders, 1):
@@ -69,7 +74,8 @@ def train_kneser_ney(text: Sentences, order: int = 5) -> NGramModel:
             )
         counts = np.where(grams.words[:, -1] == start, 0, counts)
         discounts = _discounts(counts, length)
-        totals, freed = (np.bincount(grams.context, weights, len(lower)) for weights in (counts, discounts))
+        totals = np.bincount(grams.context, counts, len(lower))
+        freed = np.bincount(grams.context, discounts, len(lower))
         backoff = np.divide(freed, totals, out=np.ones(len(lower)), where=totals > 0)
         if values:
             values[-1][:, 1] = np.log(backoff)
@@ -77,4 +83,4 @@ def train_kneser_ney(text: Sentences, order: int = 5) -> NGramModel:
         values.append(np.column_stack([np.log(lower), np.zeros(len(lower))]))
     values[0][start, 0] = 0  # never predicted
     entries = [Entries(grams.words, part.astype(np.float32)) for grams, part in zip(orders, values, strict=True)]
-    return NGramModel.from_entries(vocabulary, entries)
+    return NGramModel.from_entries(Spellings(moses_spellings(vocabulary.strings)), entries)

@@ -10,9 +10,10 @@ from featurefn.arrays import Array, Doubles, Floats, Ints, sum_ragged
 from featurefn.features import Scorer, Translations
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, pack_strings, unpack_strings
-from featurefn.lm.framing import Framed
+from featurefn.lm.framing import Framed, ignoring_markers
 from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.lm.search import NGramScorer, search_ids
+from featurefn.lm.spelling import Spellings
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 
@@ -65,12 +66,13 @@ class NGramModel(LanguageModel):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        return cls(Vocabulary(unpack_strings(file.arrays["words"])), file.arrays["table"], file.settings["order"])
+        return cls(Spellings(unpack_strings(file.arrays["words"])), file.arrays["table"], file.settings["order"])
 
     @property
     def outcomes(self) -> Set[str]:
         return self.vocabulary.ids.keys()
 
+    @ignoring_markers
     def word_scores(
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
     ) -> WordScores:

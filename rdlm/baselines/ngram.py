@@ -11,7 +11,7 @@ from featurefn.features import Scorer, Translations
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import first_bytes, is_model
 from featurefn.lm import WordScores
-from featurefn.lm.framing import END, START, Framed
+from featurefn.lm.framing import END, START, Framed, ignoring_markers
 from featurefn.lm.search import NGramScorer
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
@@ -55,6 +55,7 @@ class NeuralLM(NeuralModel):
             raise InputError("is no n-gram model, whose words start with <unk> and include <s> and </s>", path)
         return cls(word=word)
 
+    @ignoring_markers
     def word_scores(
         self, text: Sentences, *, normalized: bool = True, spread: bool = False, threads: int | None = None
     ) -> WordScores:

@@ -11,8 +11,8 @@ from featurefn.io import files
 from featurefn.io.escaping import escape, unescape
 from featurefn.lm import UnknownWords
 from featurefn.lm.arpa import read_arpa, write_arpa
+from featurefn.lm.kenlm_binary import KenLMBinary
 from featurefn.lm.kneser_ney import train_kneser_ney
-from featurefn.lm.loading import KenLMBinary
 from featurefn.symbols import Symbols
 from featurefn.trees import Sentences
 
@@ -50,7 +50,7 @@ def random_text(seed, n, words=WORDS):
 @pytest.mark.parametrize("order, size", [(1, 300), (2, 2), (3, 300), (5, 300)])
 def test_kneser_ney_distributions_sum_to_one(order, size):
     model = train_kneser_ney(random_text(1, size), order)
-    outcomes = [word for word in model.outcomes if word not in ("<s>", "</s>")]
+    outcomes = [word for word in model.vocabulary.strings if word not in ("<s>", "</s>")]
     for history in [*random_text(1, 10).tokens(), *random_text(2, 10).tokens(), ["a", "new"]]:
         scores = model.word_scores(Sentences.from_tokens([history, *([*history, word] for word in outcomes)]))
         assert np.exp(scores.word[scores.offsets[2:] - 1]).sum() + np.exp(scores.end[0]) == pytest.approx(1, abs=1e-5)
@@ -88,7 +88,8 @@ def test_a_pruned_arpa_file_scores_as_in_kenlm_and_converts_both_ways(cli, write
         ("a b c\n", "a\n", ":19: this 3-gram has 1 words"),
         ("ngram 2=2", "ngram 2=3", ": declares"),
         ("\\end\\", "", ": declares"),
-        ("ngram 3=1\n", "", ":17: 3-grams are not declared"),
+        ("ngram 3=1\n", "", ":14: an n-gram of the highest order has a back-off"),
+        ("\\3-grams", "\\4-grams", ":18: 4-grams are not declared"),
     ],
 )
 def test_faults_in_an_arpa_file(old, new, message, write):

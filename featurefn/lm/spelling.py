@@ -1,0 +1,38 @@
+"""How a model spells its words: as they are, or escaped as in Moses's corpora."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from featurefn.io.escaping import escape, unescape
+from featurefn.lm.framing import RESERVED
+from featurefn.symbols import Vocabulary
+
+_UNESCAPED = re.compile(r"""[|<>'"\[\] ]|&(?!#?\w+;)""")
+
+
+def is_escaped(spelling: str) -> bool:
+    """Whether this is Moses's spelling of another word. Asking `escape` would import sacremoses, which is slow."""
+    return unescape(spelling) != spelling and not _UNESCAPED.search(spelling)
+
+
+class Spellings(Vocabulary):
+    """Finds a word under its own spelling, or else under Moses's."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        super().__init__(strings)
+        for spelling in [string for string in self.strings if "&" in string]:
+            if is_escaped(spelling):
+                self.ids.setdefault(unescape(spelling), self.ids[spelling])
+
+
+def moses_spellings(words: Sequence[str]) -> list[str]:
+    """The words escaped, so that Moses finds them. One that is escaped already, or whose escaped form is listed too,
+    stays as it is."""
+    listed = set(words)
+
+    def spelled(word: str) -> str:
+        escaped = escape(word)
+        stays = escaped == word or word in RESERVED or is_escaped(word) or escaped in listed
+        return word if stays else escaped
+
+    return list(map(spelled, words))
