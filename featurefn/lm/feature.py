@@ -62,4 +62,4 @@ class NGramFeature(LanguageModelFeature):
     def __init__(
         self, path: Path, oov_feature: bool = False, factor: int = 0, order: int = 0, lazyken: str = "", load: str = ""
     ) -> None:
-        super().__init__(load_ngram_model(path), True, None, oov_feature, factor)
+        super().__init__(load_ngram_model(path, finite=True), True, None, oov_feature, factor)

@@ -47,11 +47,11 @@ class _FoundWords(Vocabulary):
 
 
 class KenLMBinary(LanguageModel):
-    """Scores as the `NGramModel` of its ARPA file does."""
+    """Scores as the `NGramModel` of its ARPA file does. `impossible` replaces a score of -inf."""
 
     needs_trees = False
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, impossible: float = -np.inf) -> None:
         try:
             import kenlm
         except ImportError:
@@ -66,11 +66,12 @@ class KenLMBinary(LanguageModel):
             cause = " ".join(str(error.__cause__ or error).splitlines()[1:]) or error
             raise InputError(f"KenLM cannot read this binary ({cause}); build it again", path) from None
         self._path = os.path.abspath(path)
+        self._impossible = impossible
         self._new_state = kenlm.State
         self.vocabulary = _FoundWords(self._model)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return KenLMBinary, (self._path,)
+        return KenLMBinary, (self._path, self._impossible)
 
     @property
     def outcomes(self) -> object:
@@ -95,7 +96,7 @@ class KenLMBinary(LanguageModel):
                 else:
                     scores[at] = model.BaseScore(state, spellings[words[at]], next_state)
                     state, next_state = next_state, state
-        return np.array(scores) * LN10
+        return np.nan_to_num(np.array(scores) * LN10, nan=np.nan, neginf=self._impossible)
 
     def _score_rows(self, grams: Ints) -> Doubles:
         """The score of each row's last word."""

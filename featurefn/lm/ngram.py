@@ -14,7 +14,6 @@ from featurefn.lm.framing import Framed, ignoring_markers
 from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.lm.search import NGramScorer, search_ids
 from featurefn.lm.spelling import Spellings
-from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 
 
@@ -31,11 +30,11 @@ class NGramModel(LanguageModel):
     kind = "ngram"
     needs_trees = False
 
-    def __init__(self, vocabulary: Vocabulary, array: Ints, order: int) -> None:
+    def __init__(self, vocabulary: Spellings, array: Ints, order: int) -> None:
         self.vocabulary, self.array, self.table = vocabulary, array, Table(array, order)
 
     @classmethod
-    def from_entries(cls, vocabulary: Vocabulary, orders: Sequence[Entries]) -> Self:
+    def from_entries(cls, vocabulary: Spellings, orders: Sequence[Entries]) -> Self:
         room = sum(len(entries.words) for entries in orders)
         while (array := build(orders, room)) is None:  # pruning left out suffixes, which need entries too
             room *= 2
@@ -70,7 +69,7 @@ class NGramModel(LanguageModel):
 
     @property
     def outcomes(self) -> Set[str]:
-        return self.vocabulary.ids.keys()
+        return self.vocabulary.words
 
     @ignoring_markers
     def word_scores(

@@ -1,7 +1,7 @@
 """How a model spells its words: as they are, or escaped as in Moses's corpora."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from featurefn.io.escaping import escape, unescape
 from featurefn.lm.framing import RESERVED
@@ -20,9 +20,17 @@ class Spellings(Vocabulary):
 
     def __init__(self, strings: Iterable[str]) -> None:
         super().__init__(strings)
-        for spelling in [string for string in self.strings if "&" in string]:
-            if is_escaped(spelling):
-                self.ids.setdefault(unescape(spelling), self.ids[spelling])
+        self._escaped = [
+            string
+            for string in self.strings
+            if "&" in string and is_escaped(string) and unescape(string) not in self.ids
+        ]
+        self.ids |= {unescape(spelling): self.ids[spelling] for spelling in self._escaped}
+
+    @property
+    def words(self) -> Set[str]:
+        """One for each entry, unescaped unless that would make it another's."""
+        return self.ids.keys() - self._escaped if self._escaped else self.ids.keys()
 
 
 def moses_spellings(words: Sequence[str]) -> list[str]:

@@ -147,6 +147,8 @@ def test_a_model_of_raw_or_escaped_text_is_written_for_moses(words, tmp_path):
     model = train_kneser_ney(Sentences.from_tokens(corpus), 3)
     assert not model.word_scores(Sentences.from_tokens([['"', "&quot;", *words]])).unknown.any()
     write_arpa(model, tmp_path / "arpa")
+    assert read_arpa(tmp_path / "arpa").outcomes == model.outcomes
+    assert len(model.outcomes) == 5 + len(words) and '"' in model.outcomes
     assert "&quot;" in kenlm.Model(str(tmp_path / "arpa"))
     for copy in read_arpa(tmp_path / "arpa"), KenLMBinary(tmp_path / "arpa"):
         np.testing.assert_allclose(totals(copy, corpus), totals(model, corpus), 1e-5)
@@ -177,6 +179,16 @@ def test_a_binary_searches_as_its_arpa_file_does(system, toy, write, tmp_path, m
         assert found.totals == pytest.approx(expected.totals, abs=1e-4)
         assert list(found.translations.text.tokens()) == list(expected.translations.text.tokens())
     assert KenLMBinary(tmp_path / "lm").state_width == 8
+
+
+@pytest.mark.parametrize("magic", [loading.MAGIC, b"\\data"], ids=["arpa", "binary"])
+def test_an_impossible_word_loses_in_a_list(magic, cli, write, monkeypatch):
+    monkeypatch.setattr(loading, "MAGIC", magic)
+    write("lm", arpa(["-inf\td"]))
+    config = write("ini", "[feature]\nKENLM name=LM path=lm\n[weight]\nLM= 1\n")
+    lines = cli("rescore", "-f", config, write("list", "0 ||| d |||  ||| 0\n0 ||| a |||  ||| 0\n")).splitlines()
+    assert lines[0].startswith("0 ||| a ")
+    assert float(lines[1].split()[-1]) == pytest.approx(-101 * math.log(10), abs=0.3)
 
 
 @pytest.mark.parametrize("kind", ["kneser-ney", "neural"])
