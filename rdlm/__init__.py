@@ -1,10 +1,10 @@
 """The relational dependency language model, the models that it is compared with, and perplexity."""
 
 # Each is imported on first use, so that a command starts sooner.
+lazy from featurefn.lm.loading import load_model
 lazy from rdlm.baselines.dependency import DLM, ShenLM
 lazy from rdlm.baselines.ngram import NeuralLM
 lazy from rdlm.events import Context
-lazy from rdlm.loading import load_model
 lazy from rdlm.model import RDLM
 lazy from rdlm.moses.conversion import export_moses, export_neural, import_moses
 lazy from rdlm.perplexities import perplexity

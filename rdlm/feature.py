@@ -1,6 +1,6 @@
 """The neural language models as features."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from featurefn.features import Scorer, Translations
@@ -14,48 +14,47 @@ from rdlm.model import RDLM
 from rdlm.moses.conversion import import_moses
 
 
+@dataclass(eq=False)
 class RDLMFeature(LanguageModelFeature):
-    """The word score and the label score of a translation's tree.
+    """The word score and the label score of a translation's tree. The fields are the options of its line."""
 
-    Takes `path` to our model, or Moses's own options. Those that only steer Moses's search or caches
-    (`premultiply`, `cache_size`, `binarized`, `glue_symbol`) change no score here. With `rerank`, a decoder
-    applies it to finished translations only.
-    """
+    path: Path | None = None  # of our model file
+    path_head_lm: Path | None = None  # Moses's two files, in its place
+    path_label_lm: Path | None = None
+    context_left: int | None = None  # that Moses's files were trained with
+    context_right: int | None = None
+    context_up: int | None = None
+    backoff: bool | None = None  # from an unknown word to its tag; by default, as the model says
+    normalize_head_lm: bool = False
+    normalize_label_lm: bool = False
+    premultiply: bool = True  # this, `cache_size`, `binarized` and `glue_symbol` steer Moses, and change no score
+    cache_size: int = 0
+    rerank: bool = False  # a decoder applies it to finished translations only
+    binarized: str = ""
+    glue_symbol: str = "Q"
+    factor: int = 0
+    threads: int | None = None
 
-    def __init__(
-        self,
-        path: Path | None = None,
-        path_head_lm: Path | None = None,
-        path_label_lm: Path | None = None,
-        context_left: int | None = None,
-        context_right: int | None = None,
-        context_up: int | None = None,
-        backoff: bool | None = None,
-        normalize_head_lm: bool = False,
-        normalize_label_lm: bool = False,
-        premultiply: bool = True,
-        cache_size: int = 0,
-        rerank: bool = False,
-        binarized: str = "",
-        glue_symbol: str = "Q",
-        factor: int = 0,
-        threads: int | None = None,
-    ) -> None:
-        if glue_symbol.strip("Q"):
+    def __post_init__(self) -> None:
+        if self.glue_symbol.strip("Q"):
             raise ValueError("glue is always Q, QQ and so on; remove glue_symbol=")
-        sizes = {"left": context_left, "right": context_right, "up": context_up}
+        model = self._load()
+        self.rdlm = model if self.backoff is None else replace(model, backoff=self.backoff)
+        super().__init__(self.rdlm, False, self.threads, factor=self.factor, rerank=self.rerank)
+        self.names = ("word", "label")
+        self.exact = (self.normalize_head_lm, self.normalize_label_lm)
+
+    def _load(self) -> RDLM:
+        sizes = {"left": self.context_left, "right": self.context_right, "up": self.context_up}
         given = {name: size for name, size in sizes.items() if size is not None}
-        if path and not (path_head_lm or path_label_lm):
-            model = RDLM.load(path)
-            if replace(model.context, **given) != model.context:
-                raise ValueError(f"{path} was trained with {model.context}; remove the context options")
-        elif path_head_lm and path_label_lm and not path:
-            model = import_moses(path_head_lm, path_label_lm, Context(**given))
-        else:
+        if self.path_head_lm and self.path_label_lm and not self.path:
+            return import_moses(self.path_head_lm, self.path_label_lm, Context(**given))
+        if not self.path or self.path_head_lm or self.path_label_lm:
             raise ValueError("RDLM needs one model; give path=, or both path_head_lm= and path_label_lm=")
-        self.rdlm = model if backoff is None else replace(model, backoff=backoff)
-        super().__init__(self.rdlm, False, threads, factor=factor, rerank=rerank)
-        self.names, self.exact = ("word", "label"), (normalize_head_lm, normalize_label_lm)
+        model = RDLM.load(self.path)
+        if replace(model.context, **given) != model.context:
+            raise ValueError(f"{self.path} was trained with {model.context}; remove the context options")
+        return model
 
     def for_sentence(self, rules: Translations) -> Scorer:
         return self.rdlm.scorer(rules, self.exact)

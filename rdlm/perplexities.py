@@ -8,10 +8,10 @@ from typing import Any
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike
 from featurefn.lm import LanguageModel, WordScores
+from featurefn.lm.loading import load_model
 from featurefn.nbest import stream_output
 from featurefn.text import Parser
 from featurefn.trees import Sentences
-from rdlm.loading import load_model
 
 
 def scored_batches(

@@ -35,11 +35,13 @@ def find_pieces(vocabulary: Vocabulary, text: Sentences) -> Pieces:
     entries = word_ids(vocabulary, text, backoff=False)
     tags, lemmas, feats = (_commonest(text, entries, column) for column in ("tags", "lemmas", "feats"))
     words = {entry: vocabulary.strings[entry].lower() for entry in np.unique(entries).tolist() if entry}
-    spellings, described = set(words.values()), []
+    spellings = set(words.values())
+    described = []
     for entry, string in enumerate(vocabulary.strings):
         pieces = [("tag", string)]  # a tag stands for the unknown words that have it
         if entry in words:
-            tag, morphology = tags.get(entry, ""), feats.get(entry, "")
+            tag = tags.get(entry, "")
+            morphology = feats.get(entry, "")
             pieces = [("tag", tag), ("lemma", lemmas.get(entry, "")), (f"{tag} with", morphology)]
             pieces += [("feature", feature) for feature in morphology.split("|")]
             pieces += _spelling_pieces(words[entry], spellings)

@@ -61,7 +61,8 @@ class Trainer:
         return find_pieces(self.vocabulary, self.corpus)
 
     def _spellings(self) -> dict[str, list[str]]:
-        corpus, known = self.corpus, self.vocabulary.ids
+        corpus = self.corpus
+        known = self.vocabulary.ids
         spellings = {marker: [marker] for marker in known if MARKER.fullmatch(marker)}
         if isinstance(corpus, Trees):
             for symbol in np.unique(np.concatenate([corpus.tags, corpus.labels, corpus.group_labels])).tolist():
@@ -77,9 +78,10 @@ class Trainer:
         classes = word_ids(self.vocabulary, self.corpus, backoff)[unknown]
         return UnknownWords.count(self.corpus.symbols, self.corpus.words[unknown], classes, len(self.vocabulary))
 
-    def spill(self, extract: Callable[[Any], Sequence[Events]]) -> list[Shards]:
+    def store_events(self, extract: Callable[[Any], Sequence[Events]]) -> list[Shards]:
         """The events of each network, on the disk that the checkpoints go to."""
-        run, stores = self.recipe.run, list[Shards]()
+        run = self.recipe.run
+        stores = list[Shards]()
         for part in random_parts(self.corpus, run.seed):
             found = extract(part)
             stores = stores or [Shards(run.checkpoints and run.checkpoints.parent) for _ in found]
@@ -102,7 +104,8 @@ class Trainer:
 
         Each of `nulls` gets the mean embedding found in its slots; by default <null_i> that of slot i.
         """
-        design, predicted = self.recipe.design, outputs or self.vocabulary
+        design = self.recipe.design
+        predicted = outputs or self.vocabulary
         given = (outputs is not None and self.recipe.label_epochs) or self.recipe.epochs
         epochs = given or int(np.clip(round(_EVENTS_SEEN / sum(events.sizes)), 2, 10))
         schedule = Schedule(epochs, batch_size=512, learning_rate=0.003, weight_decay=0.1)
@@ -128,14 +131,16 @@ def train(trees: Trees, dev: Trees | None = None, context: Context | None = None
 
     Read the trees with `morphology=True`, so that training can use their lemmas and features.
     """
-    context, recipe = context or Context(), recipe or Recipe()
+    context = context or Context()
+    recipe = recipe or Recipe()
     trees, dev = with_dev(trees.projective(), dev)
     vocabulary, labels = tree_vocabularies(trees, context.width + 1, recipe.vocab_size)
     if not trees.labels.any():
         raise InputError("the training trees have no labelled nodes; give dependency trees")
     extract = partial(extract_events, context=context, inputs=vocabulary, words=vocabulary, labels=labels)
     trainer = Trainer(trees, vocabulary, recipe)
-    (word_events, label_events), (dev_words, dev_labels) = trainer.spill(extract), extract(dev)
+    word_events, label_events = trainer.store_events(extract)
+    dev_words, dev_labels = extract(dev)
     word = trainer.train("word model", word_events, dev_words.rows)
     label = trainer.train("label model", label_events, dev_labels.rows, dev_words=len(dev_words.rows), outputs=labels)
     return RDLM(word=word, label=label, context=context, unknown=trainer.unknown_words(trees.has_node))
@@ -148,8 +153,8 @@ def _train_words(
     trees, dev = with_dev(trees.projective(), dev)
     vocabulary = tree_vocabularies(trees, slots, recipe.vocab_size)[0]
     trainer = Trainer(trees, vocabulary, recipe)
-    (spilled,) = trainer.spill(lambda part: [events(part, vocabulary)])
-    word = trainer.train("word model", spilled, events(dev, vocabulary).rows)
+    (stored,) = trainer.store_events(lambda part: [events(part, vocabulary)])
+    word = trainer.train("word model", stored, events(dev, vocabulary).rows)
     return {"word": word, "unknown": trainer.unknown_words(trees.has_node)}
 
 
@@ -176,7 +181,7 @@ def train_neural(
     text, dev = with_dev(without_markers(text), None if dev is None else without_markers(dev))
     vocabulary = choose_vocabulary([*RESERVED, "<null>"], text, text.words, recipe.vocab_size)
     trainer = Trainer(text, vocabulary, recipe)
-    (events,) = trainer.spill(lambda part: ngram_events(part, order, vocabulary, vocabulary)[:1])
+    (events,) = trainer.store_events(lambda part: ngram_events(part, order, vocabulary, vocabulary)[:1])
     dev_events = ngram_events(dev, order, vocabulary, vocabulary)[0].rows
     word = trainer.train("n-gram network", events, dev_events, nulls={"<null>": range(order - 1)})
     return NeuralLM(word=word, unknown=trainer.unknown_words(backoff=False))

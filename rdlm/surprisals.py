@@ -8,9 +8,9 @@ import numpy as np
 from featurefn.io.files import PathLike
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END
+from featurefn.lm.loading import load_model
 from featurefn.text import Parser
 from featurefn.trees import Sentences
-from rdlm.loading import load_model
 from rdlm.perplexities import scored_batches
 
 Row = dict[str, Any]

@@ -1,6 +1,7 @@
 """How well a model, and two baselines, find the true positions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,10 @@ import numpy as np
 from cython_ext.trees.shape import extents
 from featurefn.arrays import Array, Ints, argmax_ragged, owners
 from featurefn.errors import InputError
+from featurefn.insertion.batching import batches
 from featurefn.insertion.examples import NO_EXAMPLES, Examples, examples_of, extract_examples
 from featurefn.insertion.model import InsertionModel
 from featurefn.trees import ParallelTrees, Trees
-
-_BATCH = 20_000  # pairs
 
 
 def _nearest(examples: Examples, wanted: Array) -> Array:
@@ -23,7 +23,8 @@ def _nearest(examples: Examples, wanted: Array) -> Array:
 
 def ranks(model: InsertionModel, examples: Examples, threads: int | None = None) -> tuple[Array, Array]:
     """For each example, how many positions the model prefers to the true one, and that one's log-probability."""
-    scores, example = model.log_probabilities(examples, threads), owners(examples.offsets)
+    scores = model.log_probabilities(examples, threads)
+    example = owners(examples.offsets)
     answer = examples.answers[example]
     ahead = (scores > scores[answer]) | ((scores == scores[answer]) & (np.arange(len(scores)) < answer))
     return np.bincount(example, ahead), scores[examples.answers]
@@ -52,8 +53,9 @@ def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = 
     accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
     `relations`, the same for each source relation, commonest first."""
     model.warn_if_foreign(pairs.source, pairs.target, "the model")
-    batches = np.array_split(np.arange(len(pairs)), len(pairs) // _BATCH + 1)
-    if not (parts := [part for rows in batches if (part := _outcomes(model, pairs.take(rows), threads))]):
+    pairs = replace(pairs, target=pairs.target.projective())
+    outcomes = (_outcomes(model, pairs.take(rows), threads) for rows in batches(pairs.source.lengths, pairs.target))
+    if not (parts := [part for part in outcomes if part]):
         raise InputError(NO_EXAMPLES)
     values = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     labels = values.pop("labels")
@@ -74,8 +76,10 @@ def _phrases(trees: Trees) -> list[str]:
 def explain(model: InsertionModel, pair: ParallelTrees) -> Iterator[dict[str, Any]]:
     """A row for each position of each example of one pair. In `position`, _ stands among the other subtrees."""
     examples = examples_of(pair)
-    probabilities, (tokens,) = np.exp(model.log_probabilities(examples)), examples.target.tokens()
-    source, target = _phrases(examples.source), _phrases(examples.target)
+    probabilities = np.exp(model.log_probabilities(examples))
+    (tokens,) = examples.target.tokens()
+    source = _phrases(examples.source)
+    target = _phrases(examples.target)
     for inserted, first, end, answer in zip(
         examples.inserted, examples.offsets, examples.offsets[1:], examples.answers, strict=False
     ):

@@ -41,11 +41,15 @@ def guess_links(
     words = np.flatnonzero(target.lengths[source.owners])
     cuts, columns = take_ragged(target.offsets, source.owners[words])
     rows = words[owners(cuts)]
-    ours, theirs = source.words[rows], target.words[columns]
-    keys = _ids(source, vocabularies["source_words"])[ours] << 32 | _ids(target, vocabularies["target_words"])[theirs]
-    same = Vocabulary(target.symbols.strings).lookup(source.symbols.strings)[ours] == theirs
-    (source_index, source_place), (target_index, target_place) = _places(source), _places(target)
-    strength = np.maximum(look_up(lexicon["keys"], lexicon["strengths"], keys, 0), SAME_SPELLING * same)
+    source_words = source.words[rows]
+    target_words = target.words[columns]
+    source_ids = _ids(source, vocabularies["source_words"])[source_words]
+    target_ids = _ids(target, vocabularies["target_words"])[target_words]
+    same = Vocabulary(target.symbols.strings).lookup(source.symbols.strings)[source_words] == target_words
+    source_index, source_place = _places(source)
+    target_index, target_place = _places(target)
+    listed = look_up(lexicon["keys"], lexicon["strengths"], source_ids << 32 | target_ids, 0)
+    strength = np.maximum(listed, SAME_SPELLING * same)
     strength = strength * np.exp(-DIAGONAL * abs(source_place[rows] - target_place[columns]))
     strongest = np.zeros(len(target.words))
     np.maximum.at(strongest, columns, strength)

@@ -7,18 +7,19 @@ import numpy as np
 
 from featurefn.arrays import Array, Doubles, owners
 from featurefn.insertion import paper, subtrees
+from featurefn.insertion.batching import slices_of
 from featurefn.insertion.examples import Examples
 from featurefn.insertion.linking import guess_links
 from featurefn.insertion.words import vocabulary_of
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.network.graph import Feed, Graph, GraphNetwork
-from featurefn.runtime.threads import map_chunks
+from featurefn.runtime.threads import map_ordered
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Links, Sentences, Trees
 from featurefn.trees.coverage import warn_if_foreign
 
-_CHUNK = 16384  # examples per task
+_CHUNK = 50_000  # positions per task
 
 
 class Architecture(Protocol):
@@ -78,7 +79,9 @@ class InsertionModel:
         def score(chunk: slice) -> Array:
             return self.network(self._encode(examples.part(chunk), self.vocabularies))
 
-        scores: Doubles = map_chunks(score, len(examples), _CHUNK, threads).astype(np.float64)
+        chunks = slices_of(np.diff(examples.offsets), _CHUNK) or [slice(0, 0)]
+        parts = map_ordered(score, chunks, threads if len(chunks) > 1 else 1)
+        scores: Doubles = np.concatenate(list(parts), dtype=np.float64)
         example = owners(examples.offsets)
         scores -= np.maximum.reduceat(scores, examples.offsets[:-1]).take(example)
         scores -= np.log(np.add.reduceat(np.exp(scores), examples.offsets[:-1])).take(example)

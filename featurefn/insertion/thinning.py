@@ -15,13 +15,15 @@ def thinned_examples(pairs: ParallelTrees, share: float, slots: float, random: n
 
     Such a pair is used twice, with each target word hidden in one copy: it is then neither a sibling nor an example.
     """
-    n, chosen = len(pairs), np.flatnonzero(random.random(len(pairs)) < share)
+    n = len(pairs)
+    chosen = np.flatnonzero(random.random(len(pairs)) < share)
     both = pairs.take(np.append(np.arange(n), chosen))
     target = both.target
     is_thinned = np.isin(target.owners, chosen)
     first = random.random(is_thinned.sum()) < 0.5
     hidden = np.zeros(len(target.words), bool)
-    hidden[is_thinned], hidden[target.offsets[n] :] = first, ~first
+    hidden[is_thinned] = first
+    hidden[target.offsets[n] :] = ~first
     target = target.unchecked(labels=np.where(hidden & (target.heads >= 0), np.int32(0), target.labels))
     examples = extract_examples(both.source, target, both.links)
 

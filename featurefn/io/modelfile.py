@@ -7,6 +7,7 @@ import io
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -90,6 +91,12 @@ def save_model(path: PathLike, kind: str, settings: dict[str, Any], arrays: Mapp
 def is_model(start: bytes) -> bool:
     """Whether these first bytes of a file are those of a model file."""
     return start.startswith(b'{"__metadata__":{"featurefn"', 8)
+
+
+def stated_kind(start: bytes) -> str:
+    """The kind that a model file's first bytes give, unchecked; "" if they give none."""
+    found = re.search(rb'\\"kind\\": \\"([^"]*)\\"', start)
+    return found[1].decode(errors="replace") if found else ""
 
 
 def first_bytes(path: PathLike) -> bytes:

@@ -1,7 +1,8 @@
-"""Opening an n-gram model in any of its formats."""
+"""Opening a language model in any of its formats."""
 
 import numpy as np
 
+from featurefn.features.kinds import kind_of, model_kinds
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import first_bytes, is_model, open_model
 from featurefn.lm.kenlm_binary import MAGIC, KenLMBinary
@@ -34,3 +35,11 @@ def load_ngram_model(path: PathLike, finite: bool = False) -> LanguageModel:
     else:
         model = read_arpa(path)
     return _with_finite_scores(model) if finite else model
+
+
+def load_model(path: PathLike) -> LanguageModel:
+    """A language model of any installed kind: from one of our model files, an ARPA file, KenLM's binary format, or
+    NPLM's file of an n-gram model."""
+    kinds = {name: kind for name, kind in model_kinds().items() if kind.is_language_model}
+    model: LanguageModel = kind_of(path, kinds).load(path)
+    return model

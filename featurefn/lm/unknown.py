@@ -28,7 +28,8 @@ class UnknownWords:
     def __init__(self, arrays: Mapping[str, Array], n_classes: int) -> None:
         self.arrays = dict(arrays)
         self._words = Vocabulary(unpack_strings(arrays["words"]))
-        self._keys, self._counts = arrays["keys"], arrays["counts"]  # sorted class * words + word, then a stop
+        self._keys = arrays["keys"]  # sorted class * words + word, then a stop
+        self._counts = arrays["counts"]
         classes = self._keys[:-1] // len(self._words)
         if (
             ((classes < 0) | (classes >= n_classes)).any()

@@ -20,7 +20,9 @@ class Design:
 
 
 class Pieces(NamedTuple):
-    """For each entry of the input vocabulary, the ids of the pieces that add up to its embedding."""
+    """For each entry of the input vocabulary, the ids of the pieces that add up to its embedding. A *piece* is a
+    subword unit in a wide sense: the word itself, a prefix or ending, its lemma, its tag or a morphological feature.
+    """
 
     offsets: Ints
     ids: Ints

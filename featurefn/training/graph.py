@@ -31,7 +31,8 @@ class GraphModule(nn.Module):
         """The sources' rows side by side. One lookup per source, since each costs a whole gradient."""
         vectors: dict[int, Tensor] = {}
         for name in dict.fromkeys(sources):
-            table, columns = values[name], [column for column, source in enumerate(sources) if source == name]
+            table = values[name]
+            columns = [column for column, source in enumerate(sources) if source == name]
             chosen = self._tensor(rows[:, columns].ravel().astype(np.int64) % len(table))
             found = table.index_select(0, chosen).view(len(rows), len(columns), table.shape[1])
             vectors |= dict(zip(columns, found.unbind(1), strict=True))
@@ -39,7 +40,8 @@ class GraphModule(nn.Module):
 
     def _in_runs(self, rows: Tensor, feed: Feed) -> dict[str, Tensor]:
         assert feed.members is not None and feed.runs is not None
-        x, runs = rows.index_select(0, self._tensor(feed.members)), feed.runs
+        x = rows.index_select(0, self._tensor(feed.members))
+        runs = feed.runs
         sums = nn.functional.pad(x.cumsum(0), (0, 0, 1, 0))
         starts, ends = (sums.index_select(0, self._tensor(cuts[owners(runs)]).long()) for cuts in (runs, runs[1:]))
         return {"": x, ".left": sums[1:] - starts, ".right": ends - sums[:-1]}

@@ -40,7 +40,8 @@ class RivalMass(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, hidden: Tensor, rows: Tensor, bias: Tensor, own: Tensor, dtype: torch.dtype) -> Tensor:
-        hidden, rows = hidden.to(dtype), rows.to(dtype)
+        hidden = hidden.to(dtype)
+        rows = rows.to(dtype)
         logits = torch.addmm(bias.to(dtype), hidden, rows.T)
         events = (own >= 0).nonzero()[:, 0]
         logits[events, own[events]] = -1e4
@@ -59,7 +60,10 @@ class RivalMass(torch.autograd.Function):
 class PredictorTask(Task):
     def __init__(self, name: str, data: TrainingData, design: Design) -> None:
         super().__init__()
-        self.name, self.data, self.design, self.shard_sizes = name, data, design, data.events.sizes
+        self.name = name
+        self.data = data
+        self.design = design
+        self.shard_sizes = data.events.sizes
         self.key = fingerprint(design, chain(data.events, [data.dev_events, *data.pieces, data.outputs]))
         counts = 0.1 + np.sum([np.bincount(events[:, -1], minlength=len(data.outputs)) for events in data.events], 0)
         self.open_shard(0)
@@ -90,13 +94,16 @@ class PredictorTask(Task):
         )
 
     def loss(self, examples: Tensor) -> Tensor:
-        design, dtype = self.design, product_type(self.bias.device)
+        design = self.design
+        dtype = product_type(self.bias.device)
         events = self.events[examples.numpy()]
-        contexts, targets = events[:, :-1], events[:, -1]
+        contexts = events[:, :-1]
+        targets = events[:, -1]
         sampled = np.flatnonzero(torch.rand(len(self.inclusion)).numpy() < self.inclusion)
         outputs = np.concatenate([targets, sampled])
         entries, places = np.unique(np.concatenate([contexts.ravel(), self.data.outputs[outputs]]), return_inverse=True)
-        vectors, (inputs, rows) = self._compose(entries), self._tensor(places).split([contexts.size, len(outputs)])
+        vectors = self._compose(entries)
+        inputs, rows = self._tensor(places).split([contexts.size, len(outputs)])
 
         x = vectors[:, : design.embedding].index_select(0, inputs).view(len(events), -1).to(dtype)
         with torch.autocast(x.device.type, dtype, enabled=dtype != torch.float32):
@@ -128,7 +135,8 @@ class PredictorTask(Task):
         return Predictor(to_arrays(tensors), "rectifier")
 
     def evaluate(self) -> tuple[float, str]:
-        events, threads = self.data.dev_events, torch.get_num_threads()
+        events = self.data.dev_events
+        threads = torch.get_num_threads()
         if not len(events):
             return 0.0, "no dev sentences"
         loss = float(-self.export().score(events, True, threads).sum() / self.data.dev_words)
@@ -146,7 +154,8 @@ def calibrated(network: Predictor, contexts: Ints, threads: int | None) -> Predi
         hidden.T @ hidden + np.eye(hidden.shape[1]), hidden.T @ network.log_normalizers(contexts, threads)
     )
     shift = fitted.astype(np.float32)
-    weights, bias = network.arrays["output_weights"], network.arrays["output_bias"]
+    weights = network.arrays["output_weights"]
+    bias = network.arrays["output_bias"]
     return network.changed(output_weights=weights - shift[:-1], output_bias=bias - shift[-1])
 
 

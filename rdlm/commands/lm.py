@@ -13,7 +13,7 @@ from featurefn.lm.arpa import write_arpa
 from featurefn.lm.kneser_ney import train_kneser_ney
 from featurefn.lm.ngram import NGramModel
 from featurefn.trees import read_text
-from rdlm.commands.shared import context_options, read_parsed, recipe_options, train_and_save
+from rdlm.commands.shared import TrainingOptions, context_options, read_parsed, recipe_options, train_and_save
 
 text_files = click.argument("files", metavar="TEXT...", nargs=-1, required=True)
 tree_files = click.argument("files", metavar="TREES...", nargs=-1, required=True)
@@ -53,7 +53,7 @@ def neural(order: int, **rest: Any) -> None:
     \b
     Example: featurefn lm neural train.de --dev dev.de -o de.neural
     """
-    train_and_save(partial(api.train_neural, order=order), read_text, **rest)
+    train_and_save(partial(api.train_neural, order=order), read_text, TrainingOptions(**rest))
 
 
 @lm.command()
@@ -66,7 +66,7 @@ def shen(**rest: Any) -> None:
     \b
     Example: featurefn lm shen train.de.conllu --dev dev.de.conllu -o de.shen
     """
-    train_and_save(api.train_shen, read_parsed, **rest)
+    train_and_save(api.train_shen, read_parsed, TrainingOptions(**rest))
 
 
 @lm.command()
@@ -80,7 +80,8 @@ def dlm(left: int, right: int, up: int, **rest: Any) -> None:
     \b
     Example: featurefn lm dlm train.de.conllu --left 1 --up 2 -o de.dlm
     """
-    train_and_save(partial(api.train_dlm, context=api.Context(left, right, up)), read_parsed, **rest)
+    context = api.Context(left, right, up)
+    train_and_save(partial(api.train_dlm, context=context), read_parsed, TrainingOptions(**rest))
 
 
 def _sequence_model(path: str, output: str) -> NGramModel | api.NeuralLM:

@@ -8,7 +8,7 @@ import click
 import rdlm as api
 from featurefn.cli import options
 from featurefn.io.output import check_output, write_aside
-from rdlm.commands.shared import context_options, read_parsed, recipe_options, train_and_save
+from rdlm.commands.shared import TrainingOptions, context_options, read_parsed, recipe_options, train_and_save
 
 
 @click.group()
@@ -28,7 +28,7 @@ def train(left: int, right: int, up: int, **rest: Any) -> None:
     \b
     Example: featurefn rdlm train train.de.conllu --dev dev.de.conllu -o de.rdlm
     """
-    train_and_save(partial(api.train, context=api.Context(left, right, up)), read_parsed, **rest)
+    train_and_save(partial(api.train, context=api.Context(left, right, up)), read_parsed, TrainingOptions(**rest))
 
 
 @rdlm.command()

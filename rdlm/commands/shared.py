@@ -1,7 +1,7 @@
 """What the commands that train a neural model share."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -30,7 +30,7 @@ def context_options(default: api.Context | None) -> Callable[[Command], Command]
 
 
 def recipe_options(command: Command) -> Command:
-    """The options that `train_and_save` takes."""
+    """Most of the `TrainingOptions`."""
     size: dict[str, Any] = {"type": click.IntRange(1, 16384), "metavar": "N"}
     for option in (
         options.training,
@@ -48,22 +48,32 @@ def read_parsed(files: Sequence[str], format: str | None) -> Trees:
     return read_trees(files, format, morphology=True)
 
 
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    """As a command receives them."""
+
+    files: Sequence[str]
+    dev: str | None
+    output: str
+    format: str | None
+    vocab_size: int | None
+    embedding: int
+    hidden: int
+    epochs: float | None
+    label_epochs: float | None = None
+    seed: int
+    threads: int | None
+    device: str
+
+    def recipe(self, run: Run) -> api.Recipe:
+        return api.Recipe(self.vocab_size, self.epochs, Design(self.embedding, self.hidden), run, self.label_epochs)
+
+
 def train_and_save(
-    train: Callable[..., NeuralModel],
-    read: Callable[[Sequence[str], str | None], Sentences],
-    *,
-    files: Sequence[str],
-    dev: str | None,
-    output: str,
-    format: str | None,
-    vocab_size: int | None,
-    epochs: float | None,
-    embedding: int,
-    hidden: int,
-    label_epochs: float | None = None,
-    **run: Any,
+    train: Callable[..., NeuralModel], read: Callable[[Sequence[str], str | None], Sentences], given: TrainingOptions
 ) -> None:
-    check_output(output, [*files, dev])
-    corpus, dev_corpus = read(files, format), read([dev], format) if dev else None
-    recipe = partial(api.Recipe, vocab_size, epochs, Design(embedding, hidden), label_epochs=label_epochs)
-    train_to_file(lambda resumed: train(corpus, dev_corpus, recipe=recipe(resumed)), output, Run(**run))
+    check_output(given.output, [*given.files, given.dev])
+    corpus = read(given.files, given.format)
+    dev = read([given.dev], given.format) if given.dev else None
+    run = Run(given.seed, given.threads, given.device)
+    train_to_file(lambda resumed: train(corpus, dev, recipe=given.recipe(resumed)), given.output, run)

@@ -23,8 +23,11 @@ def train(
 ) -> None:
     """Train a translation system: rules and every feature's model. An interrupted run resumes.
 
+    In a folder that holds a system, system.ini is kept, and tuned.ini is renamed since it fits the old models.
+
     \b
     Example: featurefn train --train en.conllu de.conllu en-de.align -o system
     """
-    pairs, dev_pairs = read_parallel(*files, format, morphology=True), read_parallel(*dev, format) if dev else None
+    pairs = read_parallel(*files, format, morphology=True)
+    dev_pairs = read_parallel(*dev, format) if dev else None
     click.echo(train_system(pairs, dev_pairs, output, SystemRecipe(epochs=epochs, run=Run(**run), dask=dask)))

@@ -17,7 +17,8 @@ def import_moses(
     head: PathLike, label: PathLike, context: Context, *, backoff: bool = True, kernel: str | None = None
 ) -> RDLM:
     """The model in Moses's head and label files. They do not record the context that they were trained with."""
-    word_model, label_model = read_nplm(head, kernel), read_nplm(label, kernel)
+    word_model = read_nplm(head, kernel)
+    label_model = read_nplm(label, kernel)
     if word_model.inputs.strings != label_model.inputs.strings:
         raise InputError(f"its input vocabulary differs from that of {head}; train both with the same one", label)
     for path, part in (head, word_model), (label, label_model):

@@ -38,7 +38,8 @@ _MATRICES = {
     "output_weights": "output_weights",
     "output_biases": "output_bias",
 }
-_INPUT_ROWS, _OUTPUT_ROWS = ("embeddings",), ("output_weights", "output_bias")
+_INPUT_ROWS = ("embeddings",)
+_OUTPUT_ROWS = ("output_weights", "output_bias")
 
 
 @dataclass
@@ -84,7 +85,8 @@ def _read_matrix(path: str, body: Lines) -> Floats:
 
 def _read_sections(path: PathLike) -> _Sections:
     file = TextFile(path)
-    sections, lines = _Sections(file.path), ((number, text.strip(" \t")) for number, text in file.lines())
+    sections = _Sections(file.path)
+    lines = ((number, text.strip(" \t")) for number, text in file.lines())
     for number, text in lines:
         if not text:
             continue
@@ -92,7 +94,8 @@ def _read_sections(path: PathLike) -> _Sections:
             raise InputError(
                 f"found {text[:30]!r} where a section such as \\config is due; give an NPLM model", path, number
             )
-        header, body = text[1:], takewhile(lambda line: line[1], lines)
+        header = text[1:]
+        body = takewhile(lambda line: line[1], lines)
         if header == "end":
             break
         if header == "config":
@@ -117,7 +120,8 @@ def _shapes(
 
 def read_nplm(path: PathLike, kernel: str | None = None) -> SubModel:
     sections = _read_sections(path)
-    version, activation = sections.config.get("version", "1"), sections.config.get("activation_function", "rectifier")
+    version = sections.config.get("version", "1")
+    activation = sections.config.get("activation_function", "rectifier")
     if version != "1" or activation not in ACTIVATIONS:
         raise InputError(
             f"has version {version} and activation {activation}; give version 1 with one of {ACTIVATIONS}", path
@@ -173,12 +177,12 @@ def _spell(model: SubModel, vocabulary: Vocabulary, arrays: dict[str, Array], ma
 
 
 def write_nplm(model: SubModel, file: BinaryIO) -> None:
-    network, arrays = model.network, dict(model.network.arrays)
-    inputs, outputs = (
-        _spell(model, model.inputs, arrays, _INPUT_ROWS),
-        _spell(model, model.outputs, arrays, _OUTPUT_ROWS),
-    )
-    (n_inputs, embedding), (n_outputs, last) = arrays["embeddings"].shape, arrays["output_weights"].shape
+    network = model.network
+    arrays = dict(model.network.arrays)
+    inputs = _spell(model, model.inputs, arrays, _INPUT_ROWS)
+    outputs = _spell(model, model.outputs, arrays, _OUTPUT_ROWS)
+    n_inputs, embedding = arrays["embeddings"].shape
+    n_outputs, last = arrays["output_weights"].shape
     sizes = network.slots + 1, n_inputs, n_outputs, embedding, len(arrays.get("weights2", ())), last
     config = {"version": 1, **dict(zip(_SIZES, sizes, strict=True)), "activation_function": network.activation}
     lists = {

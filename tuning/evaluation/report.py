@@ -12,17 +12,10 @@ from featurefn.io.output import write_lines
 from featurefn.lm import LanguageModel
 from featurefn.metrics import ChrF
 from featurefn.metrics.references import References
-from featurefn.runtime.plugins import load_plugin
 from featurefn.trees import Trees
 
 SHOWN = 10  # sentences in each list
 DARKEST = 15  # nats
-
-
-def load_language_model(path: PathLike) -> LanguageModel:
-    """Through an entry point, since most models are in a package that this one does not import."""
-    model: LanguageModel = load_plugin("language_model", "featurefn.loaders")(path)
-    return model
 
 
 def _arcs(trees: Trees | None, n: int) -> list[dict[str, Any]]:

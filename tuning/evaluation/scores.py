@@ -10,7 +10,8 @@ from featurefn.metrics import Agreement, Metric, parse_metric
 from featurefn.metrics.bootstrap import SAMPLES, interval, p_value, resampled_scores
 from featurefn.metrics.references import References
 from featurefn.text import Parser
-from tuning.evaluation.report import load_language_model, write_report
+from tuning.evaluation.report import write_report
+lazy from featurefn.lm.loading import load_model
 
 
 def evaluate(
@@ -39,7 +40,7 @@ def evaluate(
     trees = True if any(m.needs_trees for m in chosen.values()) else False if chosen and not report else None
     morphology, shading = (
         any(m.needs_morphology for m in chosen.values()),
-        load_language_model(model) if model else None,
+        load_model(model) if model else None,
     )
     references = References.read(reference, reference_format, trees, parser=parser)
     if not chosen:
