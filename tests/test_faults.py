@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 
 import rdlm
@@ -58,6 +59,18 @@ def test_ctrl_c_ends_a_long_search_and_keeps_the_old_output(threads, system, wri
         assert process.wait(20) == 130
         assert process.stderr.read().strip() == "featurefn: interrupted"
     assert output.read_text() == "earlier" and sorted(tmp_path.iterdir()) == [output, source]
+
+
+def test_ctrl_c_in_training_leaves_only_its_checkpoint(toy, tmp_path):
+    arguments = *training(toy, tmp_path / "model"), "--epochs", 1000
+    with start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        wait_for((tmp_path / "model.checkpoints/word-model.checkpoint").exists, process)
+        assert not psutil.Process(process.pid).children()
+        process.send_signal(signal.SIGINT)
+        *progress, last = filter(None, process.communicate(timeout=20)[1].splitlines())
+    assert (process.returncode, last) == (130, "featurefn: interrupted")
+    assert all(line.startswith(("no dev set", "word model")) for line in progress)
+    assert [path.name for path in tmp_path.rglob("*")] == ["model.checkpoints", "word-model.checkpoint"]
 
 
 @pytest.mark.parametrize("command", ["convert", "train"])
