@@ -7,7 +7,7 @@ import numpy as np
 
 from featurefn.arrays import Array, Doubles, owners
 from featurefn.insertion import paper, subtrees
-from featurefn.insertion.batching import slices_of
+from featurefn.insertion.batching import tasks
 from featurefn.insertion.examples import Examples
 from featurefn.insertion.linking import guess_links
 from featurefn.insertion.words import vocabulary_of
@@ -18,8 +18,6 @@ from featurefn.runtime.threads import map_ordered
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Links, Sentences, Trees
 from featurefn.trees.coverage import warn_if_foreign
-
-_CHUNK = 50_000  # positions per task
 
 
 class Architecture(Protocol):
@@ -79,7 +77,7 @@ class InsertionModel:
         def score(chunk: slice) -> Array:
             return self.network(self._encode(examples.part(chunk), self.vocabularies))
 
-        chunks = slices_of(np.diff(examples.offsets), _CHUNK) or [slice(0, 0)]
+        chunks = tasks(examples.offsets)
         parts = map_ordered(score, chunks, threads if len(chunks) > 1 else 1)
         scores: Doubles = np.concatenate(list(parts), dtype=np.float64)
         example = owners(examples.offsets)

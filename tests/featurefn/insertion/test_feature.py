@@ -71,8 +71,8 @@ def test_flat_trees_take_little_memory(toy, write):
     wide = ParallelTrees(source, target, links)
     tracemalloc.start()
     try:
-        assert evaluate(model, wide, 1)["examples"] == 12 * 299
-        assert InsertionPosition(toy / "toy.insertion", threads=1).score(candidates(wide))[:, 1].tolist() == [299] * 12
-        assert tracemalloc.get_traced_memory()[1] < 200e6
+        assert evaluate(model, wide, 8)["examples"] == 12 * 299
+        assert InsertionPosition(toy / "toy.insertion", threads=8).score(candidates(wide))[:, 1].tolist() == [299] * 12
+        assert tracemalloc.get_traced_memory()[1] < 150e6
     finally:
         tracemalloc.stop()

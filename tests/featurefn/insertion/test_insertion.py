@@ -135,7 +135,7 @@ def test_kernels_agree_with_torch(architecture, kernel, toy, tmp_path, monkeypat
     expected = [-task.loss(torch.tensor([i])).item() for i in range(len(pairs))]
     means = np.bincount(examples.trees, scores[examples.answers]) / np.bincount(examples.trees)
     assert means == pytest.approx(expected, abs=1e-4)
-    monkeypatch.setattr("featurefn.insertion.model._CHUNK", 7)
+    monkeypatch.setattr("featurefn.insertion.batching._TASK", 7)
     assert model.log_probabilities(examples, 2).tolist() == scores.tolist()
 
 
