@@ -65,6 +65,7 @@ class NeuralModel(LanguageModel):
     word: SubModel
     unknown: UnknownWords | None = None  # None in a model imported from NPLM
     backoff: bool = True  # from an unknown word to its tag
+    path: PathLike | None = field(default=None, compare=False)
 
     kind: ClassVar[str]
 
@@ -115,7 +116,7 @@ class NeuralModel(LanguageModel):
         shares = np.zeros(0)
         if spread:
             word[unknown] += (shares := self.log_shares(text, unknown))
-        return WordScores(text.offsets, word, predicted, unknown, shares, **rest)
+        return WordScores(text.offsets, word, predicted, unknown, shares, **rest).checked(self.path)
 
     def log_shares(self, text: Sentences, unknown: Flags) -> Doubles:
         """For the marked words, ln P(word | its class); 0 in an imported model."""
@@ -148,7 +149,7 @@ class NeuralModel(LanguageModel):
         }
         shares = unnest("unknown", file.arrays)
         unknown = UnknownWords(shares, len(parts["word"].outputs)) if shares else None
-        return cls(unknown=unknown, **parts, **cls._fields(file.settings))
+        return cls(unknown=unknown, path=file.path, **parts, **cls._fields(file.settings))
 
     @classmethod
     def load(cls, path: PathLike, kernel: str | None = None) -> Self:

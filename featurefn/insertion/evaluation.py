@@ -36,7 +36,7 @@ def _outcomes(model: InsertionModel, pairs: ParallelTrees, threads: int | None) 
         return {}
     rank, log_probability = ranks(model, examples, threads)
     if not np.isfinite(log_probability).all():
-        raise InputError("this insertion model gives scores that are not finite; copy or train it again")
+        raise InputError("this model gives scores that are not finite; copy or train it again", model.path)
     return {
         "labels": examples.source.labels[examples.inserted],
         "candidates": np.diff(examples.offsets),

@@ -32,7 +32,6 @@ class InsertionPosition(Feature):
     needs = frozenset({"trees", "source"})
 
     def __init__(self, path: Path, rerank: bool = False, threads: int | None = None) -> None:
-        self.path = path
         self.model = InsertionModel.load(path)
         self.rerank = rerank
         self.threads = threads
@@ -52,7 +51,7 @@ class InsertionPosition(Feature):
         if "lexicon.keys" not in self.model.arrays:
             finding = f"a candidate of sentence {batch.sentences[unlinked[0]]} has no links"
             remedy = "give the list's word alignments, or train the model again"
-            raise InputError(f"{finding}, and this model has no lexicon to guess them; {remedy}", self.path)
+            raise InputError(f"{finding}, and this model has no lexicon to guess them; {remedy}", self.model.path)
         guessed = self.model.guess_links(batch.source.take(batch.sentences[unlinked]), batch.trees.take(unlinked))
         rows = np.arange(len(batch))
         rows[unlinked] = len(batch) + np.arange(len(unlinked))

@@ -35,6 +35,7 @@ class InsertionModel:
     """`settings` name its `architecture`. `arrays` has those of its `network`, and its `lexicon`."""
 
     kind = "insertion"
+    path: PathLike | None = None  # of its model file, for messages
 
     def __init__(
         self,
@@ -60,7 +61,9 @@ class InsertionModel:
             lexicon = unnest("lexicon", file.arrays)
             if lexicon and not np.isfinite(lexicon["strengths"].reshape(lexicon["keys"].shape)).all():
                 raise ValueError("its lexicon is not all numbers")
-            return cls(names, file.arrays, file.settings, kernel)
+            model = cls(names, file.arrays, file.settings, kernel)
+            model.path = path
+            return model
 
     def warn_if_foreign(self, source: Trees, target: Trees, name: str) -> None:
         for side, trees in ("source", source), ("target", target):

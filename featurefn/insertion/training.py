@@ -1,5 +1,8 @@
 """From aligned trees to a trained insertion model."""
 
+import featurefn.training.openmp  # noqa: F401
+
+# isort: split
 from dataclasses import replace
 
 import numpy as np

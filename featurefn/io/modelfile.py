@@ -37,6 +37,7 @@ class ModelFile:
     kind: str
     settings: dict[str, Any]
     arrays: Mapping[str, Array]  # from `open_model`, `Arrays`: each is read when it is first looked up
+    path: PathLike | None = None  # that it was read from
 
     def save(self, path: PathLike) -> None:
         save_model(path, self.kind, self.settings, self.arrays)
@@ -187,7 +188,7 @@ def open_model(path: PathLike, *kinds: str) -> Iterator[ModelFile]:
             if header.kind not in kinds:
                 raise InputError(f"this model's kind is {header.kind}; give one of kind {' or '.join(kinds)}", path)
             arrays = _arrays(file, header, path)
-        yield ModelFile(header.kind, header.settings, arrays)
+        yield ModelFile(header.kind, header.settings, arrays, path)
 
 
 def content_digest(path: PathLike) -> str:

@@ -65,13 +65,13 @@ class KenLMBinary(LanguageModel):
         except OSError as error:
             cause = " ".join(str(error.__cause__ or error).splitlines()[1:]) or error
             raise InputError(f"KenLM cannot read this binary ({cause}); build it again", path) from None
-        self._path = os.path.abspath(path)
+        self.path = os.path.abspath(path)
         self._impossible = impossible
         self._new_state = kenlm.State
         self.vocabulary = _FoundWords(self._model)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return KenLMBinary, (self._path, self._impossible)
+        return KenLMBinary, (self.path, self._impossible)
 
     @property
     def outcomes(self) -> object:
@@ -111,7 +111,7 @@ class KenLMBinary(LanguageModel):
     ) -> WordScores:
         framed = Framed.of(text, self.vocabulary)
         words, end = framed.split(self._score(framed.offsets, framed.ids))
-        return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end)
+        return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end).checked(self.path)
 
     @property
     def state_width(self) -> int:

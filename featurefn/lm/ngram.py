@@ -65,7 +65,9 @@ class NGramModel(LanguageModel):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> Self:
-        return cls(Spellings(unpack_strings(file.arrays["words"])), file.arrays["table"], file.settings["order"])
+        model = cls(Spellings(unpack_strings(file.arrays["words"])), file.arrays["table"], file.settings["order"])
+        model.path = file.path
+        return model
 
     @property
     def outcomes(self) -> Set[str]:
@@ -77,7 +79,7 @@ class NGramModel(LanguageModel):
     ) -> WordScores:
         framed = Framed.of(text, self.vocabulary)
         words, end = framed.split(self.table.score(framed.offsets, framed.ids))
-        return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end)
+        return WordScores.of_text(text, words, framed.ids[framed.is_word] == 0, end).checked(self.path)
 
     @property
     def state_width(self) -> int:

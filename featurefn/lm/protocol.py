@@ -10,6 +10,7 @@ import numpy as np
 from featurefn.arrays import Doubles, Flags, Ints, sum_ragged
 from featurefn.errors import InputError
 from featurefn.features import Scorer, Translations
+from featurefn.io.files import PathLike
 from featurefn.trees import Sentences
 from featurefn.trees.coverage import warn_if_foreign
 
@@ -26,9 +27,11 @@ class WordScores:
     label: Doubles | None = None  # of the word's own label and the markers of its child list
     end: Doubles | None = None  # [sentences]: of </s>, in a model that predicts it
 
-    def __post_init__(self) -> None:
+    def checked(self, model: PathLike | None) -> Self:
+        """Refuses scores that are not numbers, which a damaged file without checksums may give."""
         if not all(part is None or part.sum() < np.inf for part in (self.word, self.label, self.end)):
-            raise InputError("a language model gives scores that are not numbers; it is damaged, so copy it again")
+            raise InputError("this model gives scores that are not numbers; it is damaged, so copy it again", model)
+        return self
 
     @classmethod
     def of_text(cls, text: Sentences, word: Doubles, unknown: Flags, end: Doubles) -> Self:
@@ -47,6 +50,7 @@ class WordScores:
 
 class LanguageModel(ABC):
     needs_trees = True
+    path: PathLike | None = None  # of its model file, for messages
 
     @property
     def pseudo(self) -> bool:

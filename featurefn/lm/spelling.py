@@ -1,18 +1,20 @@
 """How a model spells its words: as they are, or escaped as in Moses's corpora."""
 
-import re
 from collections.abc import Iterable, Sequence, Set
 
-from featurefn.io.escaping import escape, unescape
+from featurefn.io.escaping import unescape
 from featurefn.lm.framing import RESERVED
 from featurefn.symbols import Vocabulary
 
-_UNESCAPED = re.compile(r"""[|<>'"\[\] ]|&(?!#?\w+;)""")
+# What `escape` does, without importing sacremoses, which would take longer than opening a model.
+_ENTITIES = "&amp;", "&lt;", "&gt;", "&apos;", "&quot;", "&#91;", "&#93;", "&#124;", "&#32;"
+_ESCAPES = str.maketrans({unescape(entity): entity for entity in _ENTITIES})
 
 
 def is_escaped(spelling: str) -> bool:
-    """Whether this is Moses's spelling of another word. Asking `escape` would import sacremoses, which is slow."""
-    return unescape(spelling) != spelling and not _UNESCAPED.search(spelling)
+    """Whether this is Moses's spelling of another word."""
+    word = unescape(spelling)
+    return word != spelling and word.translate(_ESCAPES) == spelling
 
 
 class Spellings(Vocabulary):
@@ -39,7 +41,7 @@ def moses_spellings(words: Sequence[str]) -> list[str]:
     listed = set(words)
 
     def spelled(word: str) -> str:
-        escaped = escape(word)
+        escaped = word.translate(_ESCAPES)
         stays = escaped == word or word in RESERVED or is_escaped(word) or escaped in listed
         return word if stays else escaped
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from featurefn.arrays import Array
+from featurefn.errors import InputError
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, open_model, save_model
 from featurefn.runtime import torchrun
@@ -55,8 +56,12 @@ class Checkpoint:
         """Calls `restore` if this run has saved its state. That returns how far the run had come: `epoch 2`."""
         if not (self._path and self._path.exists()):
             return
-        with open_model(self._path, self.kind) as file:
-            if file.settings["key"] == self.key:
-                log.info("resuming from %s after %s", self._path, restore(file))
-            else:
-                log.info("%s is from other data or settings; starting afresh", self._path)
+        try:
+            with open_model(self._path, self.kind) as file:
+                reached = restore(file) if file.settings["key"] == self.key else None
+        except InputError as error:  # its remedy is for a model, of which there is another copy
+            raise InputError(f"{str(error).rsplit('; ', 1)[0]}; delete it to start afresh") from None
+        if reached:
+            log.info("resuming from %s after %s", self._path, reached)
+        else:
+            log.info("%s is from other data or settings; starting afresh", self._path)

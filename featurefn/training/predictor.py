@@ -4,6 +4,9 @@ In training an entry's embedding is a sum of pieces, and its output row is a pro
 Both are folded into plain rows afterwards, so the saved network is NPLM's.
 """
 
+import featurefn.training.openmp  # noqa: F401
+
+# isort: split
 import math
 from itertools import chain
 from typing import Any

@@ -17,6 +17,7 @@ from featurefn.decoder import Decoder
 from featurefn.io.modelfile import ModelFile, content_digest, open_model, save_model
 from featurefn.io.shards import Shards
 from featurefn.network import predictor
+from featurefn.runtime.resuming import Checkpoint
 from featurefn.trees import read_trees
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -140,3 +141,28 @@ def test_the_digest_follows_the_whole_content(tmp_path, write):
     digests = [content_digest(path) for path in [*(tmp_path / name for name in contents), *others]]
     assert digests[0] == digests[3]
     assert len(set(digests)) == len(digests) - 1
+
+
+@pytest.mark.parametrize(
+    "kind, array", [("rdlm", "word.output_bias"), ("neural", "word.output_bias"), ("insertion", "network.output")]
+)
+def test_damage_in_a_file_without_checksums_is_named_if_it_shows(kind, array, cli, write):
+    folder = STORED / "1"
+    with open_model(folder / kind, kind) as file:
+        values = file.arrays[array]
+    content = lzma.decompress((folder / kind).read_bytes())
+    path = write("old", content.replace(values.tobytes(), np.full_like(values, np.nan).tobytes()))
+    if kind == "insertion":
+        command = "insertion", "eval", path, folder / "src.trees", folder / "tgt.trees", folder / "links"
+    else:
+        command = "perplexity", "-m", path, folder / "tgt.trees"
+    assert "old: this model gives scores that are not" in cli.fails(*command)
+
+
+def test_a_damaged_checkpoint_says_how_to_go_on(tmp_path):
+    checkpoint = Checkpoint(tmp_path, "run", "toy", "key")
+    checkpoint.save({}, {"a": table()})
+    path = tmp_path / "run.checkpoint"
+    path.write_bytes(flipped(path.read_bytes(), 9999))
+    with pytest.raises(InputError, match=r"run\.checkpoint: .* checksums; delete it to start afresh"):
+        checkpoint.resume(lambda file: str(file.arrays["a"]))

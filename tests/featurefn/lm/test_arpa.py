@@ -18,7 +18,7 @@ from featurefn.lm import loading
 from featurefn.lm.arpa import read_arpa, write_arpa
 from featurefn.lm.kenlm_binary import KenLMBinary
 from featurefn.lm.kneser_ney import train_kneser_ney
-from featurefn.lm.spelling import is_escaped
+from featurefn.lm.spelling import is_escaped, moses_spellings
 from featurefn.trees import Sentences, read_trees
 from rdlm.moses.nplm import read_nplm
 from tests.conftest import TINY
@@ -135,10 +135,11 @@ def test_a_binary_finds_letters_however_they_are_composed(write):
     assert totals(model, tokens) == pytest.approx([-4.1 * math.log(10)] * 6)
 
 
-def test_is_escaped_knows_what_escape_writes():
+def test_words_are_spelled_as_escape_spells_them():
     for characters in sentences([*"&<>'\"[]| a", "amp;"]):
         word = "".join(characters)
         assert is_escaped(escape(word)) == (escape(word) != word)
+        assert moses_spellings([word]) == [word if is_escaped(word) else escape(word)]
 
 
 @pytest.mark.parametrize("words", [['"', "'s"], ["&quot;", "&apos;s"], ['"', "&quot;", "&amp;quot;"]])

@@ -174,8 +174,18 @@ assert "torch" not in sys.modules and os.environ == before
 logging.getLogger().setLevel(logging.INFO)
 insertion.train(pairs, epochs=1)
 rdlm.train(pairs.target, recipe=rdlm.Recipe(epochs=1))
+assert os.environ == before
 assert not sys.modules.keys() & {{"torch._dynamo", "triton", "multiprocessing.synchronize"}}
 """
     environment = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=environment)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="torch uses GNU's OpenMP on Linux")
+@pytest.mark.parametrize("module", ["featurefn.training.predictor", "featurefn.insertion.training"])
+def test_torchs_idle_threads_spin_briefly(module):
+    environment = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+    environment["OMP_DISPLAY_ENV"] = "VERBOSE"
+    result = subprocess.run([sys.executable, "-c", f"import {module}"], capture_output=True, text=True, env=environment)
+    assert "GOMP_SPINCOUNT = '10000'" in result.stderr
