@@ -79,7 +79,7 @@ def cluster():
 def test_rules_depend_on_neither_chunks_nor_buckets_nor_workers(cluster, toy, monkeypatch, tmp_path):
     pairs = read_parallel(*(toy / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")))
     extract_rules(pairs, tmp_path / "whole", threads=1)
-    monkeypatch.setattr(counting, "CHUNK", 70)
+    monkeypatch.setattr(counting, "CHUNK", 400)
     monkeypatch.setattr(counting, "BUCKET", 500)
     with dask_map(cluster.scheduler_address) as mapper:
         extract_rules(pairs, tmp_path / "parts", mapper=mapper, threads=3)

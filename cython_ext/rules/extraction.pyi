@@ -1,28 +1,15 @@
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Ints = NDArray[np.int32]
+from cython_ext.rules.corpus import Corpus
 
 LONGEST_SOURCE: int
 LONGEST_TARGET: int
-LONGEST_SENTENCE: int
-STRICT: int
-INTACT: int
+LARGEST_CHUNK: int
+ROOTS: np.dtype[Any]
 
-def word_keys(words: _Ints) -> NDArray[np.int64]: ...
-
-class Extraction:
-    def __init__(self, chosen: _Ints | None = None) -> None: ...
-    def add(
-        self,
-        source: object,
-        target: object,
-        alignments: Sequence[object],
-        cell_offsets: _Ints,
-        cells: _Ints,
-    ) -> _Ints: ...
-    def sightings(self) -> tuple[_Ints, NDArray[np.int64]]: ...
-    def variants(self) -> NDArray[Any]: ...
+def find_occurrences(
+    corpus: Corpus, short_spans: int
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int64], NDArray[Any]]: ...

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from cython_ext.rules.extraction import LONGEST_SOURCE, LONGEST_TARGET
+from cython_ext.rules.scores import SCORE_NAMES
 from featurefn.arrays import Array, Ints, look_up, owners, sum_ragged, take_ragged
 from featurefn.features import SLOT
 from featurefn.io.files import PathLike
@@ -16,14 +17,7 @@ from featurefn.io.stored import Arrays
 from featurefn.symbols import Symbols, Vocabulary
 from featurefn.trees import Trees, parse_brackets
 
-STORED_SCORES = (
-    *("forward", "backward"),  # ln p(target | source) and ln p(source | target), discounted
-    *("lexical_forward", "lexical_backward"),
-    *("once", "twice", "soft"),  # seen in one sentence, in two, or only without function words' links
-    *("words", "rules", "slots", "swapped_slots"),
-    *("deleted", "inserted"),  # source and target words with no link
-    "loose",  # the target side is no subtree or run of siblings
-)
+STORED_SCORES = SCORE_NAMES  # described in cython_ext/rules/scores.pxd
 TARGET_COLUMNS = ("words", "tags", "labels", "heads")
 
 
