@@ -15,7 +15,11 @@ extensions = [
         include_dirs=[str(source.parent), str(SOURCES / "network")],
         depends=[str(header) for header in sorted(source.parent.glob("*.h"))],
         # No -march: the build is portable, and dense.h picks vector instructions at run time.
-        extra_compile_args=["-O3" if source.stem in ("dense", "mira", "rows") else "-O2", "-g0", "-fno-math-errno"],
+        extra_compile_args=[
+            "-O3" if source.stem in ("dense", "formulas", "mira", "rows") else "-O2",
+            "-g0",
+            "-fno-math-errno",
+        ],
     )
     for source in sorted(SOURCES.rglob("*.pyx"))
 ]

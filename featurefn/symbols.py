@@ -1,14 +1,15 @@
 """Numbering strings."""
 
 import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from featurefn.arrays import Array, Ints
-from featurefn.io.escaping import unescape
 
 _ADDING = threading.Lock()
 
@@ -38,8 +39,9 @@ class Symbols:
                 index = self._ids.setdefault(string, len(self.strings) - 1)
         return index
 
-    def add_escaped(self, string: str) -> int:
-        return self.add(unescape(string))
+    def find(self, string: str) -> int:
+        """Its id, or -1."""
+        return self._ids.get(string, -1)
 
     def add_all(self, strings: Iterable[str]) -> Ints:
         return np.fromiter(map(self.add, strings), np.int32)
@@ -55,8 +57,20 @@ class Symbols:
         return known
 
 
+def composed(string: str) -> str:
+    """With each letter and its accents as one character, where Unicode has one (NFC)."""
+    return unicodedata.normalize("NFC", string)
+
+
+def _are_composed(strings: Iterable[str]) -> bool:
+    return unicodedata.is_normalized("NFC", "\n".join(strings))
+
+
 class Vocabulary:
-    """A model's fixed list of strings. Id 0 stands for all others; a repeated string takes its last id."""
+    """A model's fixed list of strings. Id 0 stands for all others; a repeated string takes its last id.
+
+    A string that is not listed finds an entry that differs only in how its letters are composed.
+    """
 
     def __init__(self, strings: Iterable[str]) -> None:
         self.strings = list(strings)
@@ -68,12 +82,27 @@ class Vocabulary:
     def __getitem__(self, string: str) -> int:
         return self.ids.get(string, 0)
 
+    @cached_property
+    def _composed_ids(self) -> dict[str, int]:
+        if _are_composed(self.strings):
+            return self.ids
+        return {composed(string): index for string, index in self.ids.items()} | self.ids
+
     def lookup(self, strings: Sequence[str]) -> Ints:
-        return np.fromiter(map(self.ids.get, strings, repeat(0)), np.int32, len(strings))
+        ids = np.fromiter(map(self.ids.get, strings, repeat(0)), np.int32, len(strings))
+        joined = "\n".join(strings)
+        if not (joined.isascii() or (_are_composed([joined]) and self._composed_ids is self.ids)):
+            for row in np.flatnonzero(ids == 0).tolist():
+                ids[row] = self._composed_ids.get(composed(strings[row]), 0)
+        return ids
 
 
 def by_frequency(symbols: Symbols, column: Ints, at_least: int = 1) -> list[str]:
-    """The strings of a column, commonest first; ties keep the order of first appearance."""
+    """The strings of a column, commonest first; ties keep the order of first appearance. Those that differ only in
+    how their letters are composed count as the first of them."""
+    if not _are_composed(symbols.strings):
+        firsts: dict[str, int] = {}
+        column = np.array([firsts.setdefault(composed(s), i) for i, s in enumerate(symbols.strings)], np.int32)[column]
     ids, first, counts = np.unique(column, return_index=True, return_counts=True)
     order = np.lexsort((first, -counts))
     return [symbols[index] for index in ids[order[counts[order] >= at_least]].tolist() if index]

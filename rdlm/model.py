@@ -6,7 +6,6 @@ from typing import ClassVar
 from featurefn.features import Scorer, Translations
 from featurefn.lm import WordScores
 from featurefn.trees import Sentences, Trees
-from featurefn.trees.coverage import warn_if_foreign
 from rdlm.events import Events, extract_events
 from rdlm.neural import ContextModel, SubModel, as_trees, in_pieces
 from rdlm.search import TreeScorer
@@ -39,9 +38,6 @@ class RDLM(ContextModel):
     @property
     def together(self) -> range:
         return range(self.context.width - 2 * self.context.up, self.context.width)
-
-    def warn_if_foreign(self, text: Sentences, name: str) -> None:
-        warn_if_foreign(name, text, self.word.inputs.ids, self.label.outputs.ids)
 
     def events(self, trees: Trees) -> tuple[Events, Events]:
         """Word events and label events."""

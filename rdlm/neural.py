@@ -17,6 +17,7 @@ from featurefn.network import Predictor
 from featurefn.network.predictor import Memo
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, Trees
+from featurefn.trees.coverage import check_scheme, review_words
 from rdlm.events import Context, Events
 from rdlm.vocabulary import word_ids
 
@@ -76,6 +77,13 @@ class NeuralModel(LanguageModel):
     @property
     def parts(self) -> dict[str, SubModel]:
         return {"word": self.word}
+
+    def review(self, text: Sentences, name: str) -> None:
+        """The input vocabulary of a model of trees has their tags and labels too."""
+        known = self.word.inputs
+        review_words(name, text, known)
+        if self.needs_trees and isinstance(text, Trees):
+            check_scheme(name, text, labels=known, **{"tags": known} if self.backoff else {})
 
     def _settings(self) -> dict[str, Any]:
         """The model's entries in its file's header."""

@@ -2,33 +2,36 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike
 from featurefn.lm import LanguageModel, WordScores
 from featurefn.lm.loading import load_model
-from featurefn.nbest import stream_output
+from featurefn.nbest import Reading, stream_output
 from featurefn.text import Parser
 from featurefn.trees import Sentences
+from featurefn.trees.coverage import schemes_checked
 
 
 def scored_batches(
     models: Sequence[tuple[PathLike, LanguageModel]],
     path: PathLike,
-    format: str | None,
-    parser: Parser | None,
+    reading: Reading,
     threads: int | None,
+    any_scheme: bool,
 ) -> Iterator[list[tuple[Sentences, WordScores]]]:
     """For each batch of a file, each named model's view of it and exact scores. The file is read once."""
-    batches = stream_output(path, format, any(model.needs_trees for _, model in models), parser=parser)
-    for number, (text, trees) in enumerate(batches):
+    reading = replace(reading, trees=any(model.needs_trees for _, model in models))
+    for number, lists in enumerate(stream_output(path, reading)):
+        batch = lists.translations
         scored = []
         for name, model in models:
-            view = trees if model.needs_trees and trees is not None else text
+            view = batch.trees if model.needs_trees and batch.trees is not None else batch.text
             if not number:
-                model.warn_if_foreign(view, f"{name}, on {path},")
+                with schemes_checked(any_scheme):
+                    model.review(view, f"{name}, on {path},")
             scored.append((view, model.word_scores(view, spread=True, threads=threads)))
         yield scored
 
@@ -65,12 +68,13 @@ def perplexity(
     format: str | None = None,
     parser: Parser | None = None,
     threads: int | None = None,
+    any_scheme: bool = False,
 ) -> list[dict[str, Any]]:
     """A row for each model and file; the first file is the reference. docs/language-models.md has the keys."""
     loaded = [(path, load_model(path)) for path in models]
     sums = [[_Sums() for _ in files] for _ in models]
     for column, path in enumerate(files):
-        for batch in scored_batches(loaded, path, format, parser, threads):
+        for batch in scored_batches(loaded, path, Reading(format, parser=parser), threads, any_scheme):
             for row, (_, scores) in zip(sums, batch, strict=True):
                 row[column].add(scores)
         if not all(row[column].words for row in sums):

@@ -9,6 +9,7 @@ from featurefn.io.files import PathLike
 from featurefn.runtime.cluster import Loaded, dask_map
 from featurefn.runtime.threads import map_ordered, thread_count
 from featurefn.trees import Trees, stream_trees
+from featurefn.trees.coverage import schemes_checked
 from rdlm.model import RDLM
 
 _TASK = 4000  # trees, for a Dask worker
@@ -46,7 +47,8 @@ def score_file(
     def batches() -> Iterator[Trees]:
         for number, batch in enumerate(_joined(stream_trees(trees, format))):
             if not number:
-                own.warn_if_foreign(batch, str(model))
+                with schemes_checked(any_scheme=True):  # Moses scores any tree
+                    own.review(batch, str(model))
             yield from batch.split(_TASK) if dask else [batch]
 
     if dask:

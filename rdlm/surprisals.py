@@ -9,6 +9,7 @@ from featurefn.io.files import PathLike
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END
 from featurefn.lm.loading import load_model
+from featurefn.nbest import Reading
 from featurefn.text import Parser
 from featurefn.trees import Sentences
 from rdlm.perplexities import scored_batches
@@ -56,12 +57,13 @@ def surprisal(
     format: str | None = None,
     parser: Parser | None = None,
     threads: int | None = None,
+    any_scheme: bool = False,
 ) -> Iterator[Row]:
     """A row per model and sentence, or word, in nats. An unknown word has only its share of its class."""
     loaded = [(path, load_model(path)) for path in models]
     for path in files:
         first = 0
-        for batch in scored_batches(loaded, path, format, parser, threads):
+        for batch in scored_batches(loaded, path, Reading(format, parser=parser), threads, any_scheme):
             for model, (text, scores) in zip(models, batch, strict=True):
                 for sentence, row in (_word_rows if by_word else _sentence_rows)(text, scores):
                     yield {"model": str(model), "file": str(path), "sentence": first + sentence, **row}

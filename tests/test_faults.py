@@ -49,7 +49,7 @@ def test_training_resumes_after_a_kill_to_the_same_bytes(cli, toy, write, tmp_pa
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_ends_a_long_search_and_keeps_the_old_output(threads, system, write, tmp_path):
     """Each sentence would take minutes."""
-    source, output = write("source", ("[root " + "[obj [N nuts]] " * 900 + "[V eat]]\n") * 4), write("out", "earlier")
+    source, output = write("source", ("[root " + "[obj [NOUN nuts]] " * 900 + "[VERB eat]]\n") * 4), write("out", "earlier")
     command = "decode", "-f", system, source, "--beam", 5000, "--threads", threads, "-o", output
     # A shell's background jobs ignore Ctrl-C, and so would their children.
     with start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
@@ -105,7 +105,12 @@ def test_models_pickle_and_threads_share_them(system, toy):
 
 @pytest.mark.parametrize(
     "column, change, finding",
-    [(1, lambda word: word + "x", "words, such as"), (1, str.upper, "casing"), (7, str.upper, "labels")],
+    [
+        (1, lambda word: word + "x", "words, such as"),
+        (1, str.upper, "casing"),
+        (4, str.lower, "tags"),
+        (7, str.upper, "labels"),
+    ],
 )
 def test_input_of_another_kind_is_not_scored_quietly(column, change, finding, cli, system, toy, write):
     def changed(path):
@@ -125,6 +130,9 @@ def test_input_of_another_kind_is_not_scored_quietly(column, change, finding, cl
     files = toy / "test.src.conllu", toy / "test.tgt.conllu"
     for given, warned in (files, False), (map(changed, files), True):
         for command in commands(*given):
+            if warned and column > 1 and command[0] != "rdlm":
+                assert f"{finding}, such as" in cli.fails(*command) and "--any-scheme" in cli.messages
+                command = *command, "--any-scheme"
             cli(*command)
             assert (finding in cli.messages and "warning" in cli.messages) == warned, command
 

@@ -19,7 +19,8 @@ from tuning.drivers.external import Round, tune_external
 from tuning.drivers.lists import tune
 from tuning.drivers.rounds import History
 from tuning.evaluation.scores import evaluate
-from tuning.optimisers.mira import Candidates, MiraSettings, TuningResult, mira
+from tuning.optimisers.candidates import Candidates
+from tuning.optimisers.mira import MiraSettings, TuningResult, mira
 
 __all__ = [
     "BLEU",

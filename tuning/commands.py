@@ -1,5 +1,6 @@
 """`featurefn tune` and `featurefn evaluate`"""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +11,7 @@ from featurefn.cli import options, tables
 from featurefn.errors import InputError
 from featurefn.io.formats import FORMATS
 from featurefn.io.output import check_output
-from featurefn.metrics.bootstrap import SAMPLES
+from featurefn.metrics.bootstrap import SAMPLES, spell_p
 from featurefn.runtime.plugins import load_plugin
 from tuning.drivers.plots import check_plot, plot_tuning
 from tuning.drivers.rounds import ROUNDS
@@ -57,6 +58,7 @@ def _function(context: click.Context, parameter: click.Parameter, name: str | No
 @options.tree_format
 @options.list_format
 @reference_format
+@options.any_scheme
 @options.threads
 def tune(nbest: str | None, decode: bool, command: str | None, plot: str | None, **rest: Any) -> None:
     """Tune a configuration's weights by MIRA.
@@ -78,14 +80,17 @@ def tune(nbest: str | None, decode: bool, command: str | None, plot: str | None,
         check_output(plot, [rest["config"], rest["output"], rest["source"], nbest, *rest["reference"]])
     if nbest:
         tuned = tuning.tune(nbest=nbest, settings=settings, **rest)
-        step, curve, weights = "epoch", [tuned.result.start_score, *tuned.result.curve], tuned.weights
+        step = "epoch"
+        curve = [tuned.result.start_score, *tuned.result.curve]
+        weights = tuned.weights
     else:
         if command:
             history = tuning.tune_external(decoder=command, settings=settings, **by_round, **rest)
         else:
-            del rest["list_format"]
             history = tuning.tune_decoder(settings=settings, search=search, **by_round, **rest)
-        step, curve, weights = "rounds of tuning", history.scores, history.best
+        step = "rounds of tuning"
+        curve = history.scores
+        weights = history.best
     if plot:
         plot_tuning(plot, step, metric.goal, curve, weights)
 
@@ -95,7 +100,15 @@ def _cell(row: dict[str, Any], name: str) -> str | None:
         return None
     text = f"{row[name]:.2f}" + (f"%, {row['agreement_errors']} sentences" if name == "agreement" else "")
     text += " ({:.2f} to {:.2f})".format(*span) if (span := row.get(f"{name}_interval")) else ""
-    return text + (f" p={p:.3f}" if (p := row.get(f"{name}_p")) else "")
+    return text + (f" p={spell_p(p)}" if (p := row.get(f"{name}_p")) else "")
+
+
+def _signature_lines(rows: list[dict[str, Any]]) -> Iterator[str]:
+    for name, first in rows[0]["signatures"].items():
+        if all(row["signatures"][name] == first for row in rows):
+            yield f"{name}: {first}"
+        else:
+            yield from (f"{name} of {row['file']}: {row['signatures'][name]}" for row in rows)
 
 
 @click.command()
@@ -111,6 +124,7 @@ def _cell(row: dict[str, Any], name: str) -> str | None:
 @options.as_json
 @options.any_format
 @reference_format
+@options.any_scheme
 def evaluate(metrics: str | None, as_json: bool, **rest: Any) -> None:
     """Score translations: trees, text, or the first lines of an n-best list.
 
@@ -124,4 +138,4 @@ def evaluate(metrics: str | None, as_json: bool, **rest: Any) -> None:
     signatures = rows[0]["signatures"]
     cells = [{"file": row["file"]} | {name: _cell(row, name) for name in signatures} for row in rows]
     click.echo(tables.table(cells, dict.fromkeys(cells[0], "")))
-    click.echo("\n".join(["", *(f"{name}: {signature}" for name, signature in signatures.items())]))
+    click.echo("\n".join(["", *_signature_lines(rows)]))

@@ -5,4 +5,10 @@ from numpy.typing import NDArray
 
 from cython_ext.scan.tokens import Interner
 
-def scan_conll(block: bytes, interner: Interner, morphology: bool) -> tuple[dict[str, Any], NDArray[np.int32]]: ...
+_Ints = NDArray[np.int32]
+
+NO_HEAD: int
+
+def scan_conll(
+    block: bytes, interner: Interner, morphology: bool, places: list[int], n_declared: int
+) -> tuple[dict[str, Any], _Ints, _Ints]: ...

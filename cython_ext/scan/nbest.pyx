@@ -1,5 +1,6 @@
 """Moses n-best lists to columns."""
 cimport cython
+from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint8_t
 
 from cython_ext.scan.links cimport LinkPairs
@@ -30,6 +31,43 @@ cdef int split(Span line, Span *fields) noexcept nogil:
     return n + 1
 
 
+cdef inline bint is_name(Span token) noexcept nogil:
+    return (token.end - 1)[0] == c'=' or (token.end - 1)[0] == c':'
+
+
+cdef bint is_mark(Span token) noexcept nogil:
+    """Whether it starts a mark of a phrase's source span: |0-1|, or |0-1,wa=... with its scores."""
+    if token.start[0] != c'|':
+        return False
+    token.start += 1
+    if natural(take_until(&token, c'-')) < 0:
+        return False
+    cdef Span last = token
+    return natural(take_until(&last, c'|')) >= 0 and (token.end - 1)[0] == c'|' or (
+        natural(take_until(&token, c',')) >= 0 and not is_empty(token))
+
+
+cdef bytes without_markup(Span text):
+    """The words alone: without marks, and without their factors if each has some."""
+    cdef list words = []
+    cdef bint factored = True
+    cdef Span token = take_token(&text)
+    while not is_empty(token):
+        if is_mark(token):
+            while not is_empty(token) and (token.end - 1)[0] != c'|':
+                token = take_token(&text)
+        else:
+            factored &= token.start[0] != c'|' and holds(span(token.start, token.end - 1), c'|')
+            words.append(token.start[:token.end - token.start])
+        token = take_token(&text)
+    return b" ".join([word.partition(b"|")[0] for word in words] if factored else words)
+
+
+def bare_text(bytes text):
+    """A candidate's text without its markup."""
+    return without_markup(span_of(text)) if b"|" in text else text
+
+
 @cython.final
 cdef class Scores:
     """Collects the feature fields taken from one block. `layout` has the name id of each dense column."""
@@ -40,34 +78,47 @@ cdef class Scores:
     cdef int32_t[::1] found, sparse_offsets, sparse_names
     cdef double[::1] row, sparse_values
     cdef Py_ssize_t count, n_lines
+    cdef int32_t n_declared  # names with lower ids are dense
 
-    def __cinit__(self, Interner names, layout, Py_ssize_t n_lines, Py_ssize_t n_bytes):
-        self.names, self.layout, self.n_lines = names, layout, n_lines
+    def __cinit__(self, Interner names, layout, int32_t n_declared, Py_ssize_t n_lines, Py_ssize_t n_bytes):
+        self.names = names
+        self.layout = layout
+        self.n_declared = n_declared
+        self.n_lines = n_lines
         self.dense = None
         self.sparse_offsets = np.zeros(n_lines + 1, np.int32)
         self.found, self.sparse_names = [np.empty(n_bytes // 2 + 1, np.int32) for _ in range(2)]
         self.row, self.sparse_values = [np.empty(n_bytes // 2 + 1) for _ in range(2)]
+
+    cdef bint is_sparse(self, Span name, int32_t name_id, Span rest) noexcept:
+        """A name with _ is, unless it is declared to be dense or has several values."""
+        if name_id < self.n_declared or not holds(name, c'_'):
+            return False
+        take_token(&rest)
+        cdef Span after = take_token(&rest)
+        return is_empty(after) or is_name(after)
 
     cdef int add(self, Span text) except -1:
         cdef Span token = take_token(&text), name
         cdef int32_t name_id = -1, n_sparse = self.sparse_offsets[self.count]
         cdef Py_ssize_t j, n = 0
         while not is_empty(token):
-            if (token.end - 1)[0] == c'=' or (token.end - 1)[0] == c':':
+            if is_name(token):
                 name = span(token.start, token.end - 1)
                 name_id = self.names.id(name)
-                if holds(name, c'_'):
+                if self.is_sparse(name, name_id, text):
                     token = take_token(&text)
                     if is_empty(token):
                         raise ScanError(f"the sparse feature {shown(name)} has no value; give it one")
-                    self.sparse_names[n_sparse], self.sparse_values[n_sparse] = name_id, number(token)
+                    self.sparse_names[n_sparse] = name_id
+                    self.sparse_values[n_sparse] = number(token)
                     n_sparse += 1
                     name_id = -1
             elif name_id < 0:
-                raise ScanError(f"the score {shown(token)} has no name; write the list with "
-                                "-labeled-n-best-list true, and keep _ out of the names of dense features")
+                raise ScanError(f"the score {shown(token)} has no name; write the list with -labeled-n-best-list true")
             else:
-                self.found[n], self.row[n] = name_id, number(token)
+                self.found[n] = name_id
+                self.row[n] = number(token)
                 n += 1
             token = take_token(&text)
         if self.layout is None:
@@ -95,11 +146,12 @@ cdef class Scores:
         }
 
 
-def scan_nbest(bytes block, Interner symbols, Interner names, layout, bint want_trees, bint want_links):
+def scan_nbest(bytes block, Interner symbols, Interner names, layout, int32_t n_declared, bint want_trees,
+               bint want_links):
     """Dictionaries of columns for the lines, text, scores, trees and links of a block that is not blank.
 
-    `layout` is that of the list's earlier blocks, or None. A line's `spans` are the byte offsets of its start,
-    its text's start and end, its features' end, its total's end and its own end.
+    `layout` is that of the list's earlier blocks, or None. The first `n_declared` names are dense. A line's `spans`
+    are the byte offsets of its start, its text's start and end, its features' end, its total's end and its own end.
     """
     cdef Span rest = span_of(block), line, tree, pairs
     cdef const char *base = rest.start
@@ -107,11 +159,13 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, bint want_
     cdef Py_ssize_t most = count_lines(block) + 1, size = len(block), n = 0, line_number = -1
     cdef int j, n_fields
     cdef Words words = Words(symbols, most, size)
-    cdef Scores scores = Scores(names, layout, most, size)
+    cdef Scores scores = Scores(names, layout, n_declared, most, size)
     cdef NestedTrees trees = NestedTrees(symbols, most, size if want_trees else 0)
     cdef LinkPairs links = LinkPairs(most, size if want_links else 0)
     cdef int32_t[::1] ids = np.empty(most, np.int32), numbers = np.empty(most, np.int32)
     cdef Py_ssize_t[:, ::1] spans = np.empty((most, 6), np.intp)
+    cdef double[::1] totals = np.empty(most)
+    cdef bytes bare
     cdef uint8_t[::1] has_tree, has_links, has_start
     has_tree, has_links, has_start = [np.zeros(most, np.uint8) for _ in range(3)]
     try:
@@ -127,8 +181,16 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, bint want_
             ids[n], numbers[n] = natural(fields[0]), line_number
             if ids[n] < 0:
                 raise ScanError(f"the sentence id {shown(fields[0])} is not a number; count sentences from 0")
-            words.add(fields[1])
+            if holds(fields[1], c'|'):
+                bare = without_markup(fields[1])
+                words.add(span_of(bare))
+            else:
+                words.add(fields[1])
             scores.add(fields[2])
+            try:
+                totals[n] = NAN if is_empty(fields[3]) else number(fields[3])
+            except ScanError:  # nothing needs it
+                totals[n] = NAN
             tree = pairs = span(NULL, NULL)
             for j in range(4, n_fields):
                 if not is_empty(fields[j]) and fields[j].start[0] == c'[':
@@ -149,6 +211,6 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, bint want_
     lines = {
         "ids": np.asarray(ids[:n]), "numbers": np.asarray(numbers[:n]), "spans": np.asarray(spans[:n]),
         "has_tree": np.array(has_tree[:n], bool), "has_links": np.array(has_links[:n], bool),
-        "has_start": np.array(has_start[:n], bool),
+        "has_start": np.array(has_start[:n], bool), "totals": np.asarray(totals[:n]),
     }
     return lines, words.columns(), scores.columns(), trees.columns(), links.columns()

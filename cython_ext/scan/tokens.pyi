@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import Any
 
+MOST_WORDS: int
+
 class ScanError(ValueError):
     line: int
 

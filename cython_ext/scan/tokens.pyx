@@ -6,6 +6,8 @@ from libc.math cimport isfinite
 
 import numpy as np
 
+MOST_WORDS = LONGEST_SENTENCE
+
 
 class ScanError(ValueError):
     """A fault in a block; `line` counts from 0 within it."""

@@ -16,6 +16,7 @@ from featurefn.decoder import decode_file
 @options.writer("text")
 @options.output
 @options.tree_format
+@options.any_scheme
 @options.threads
 @options.dask
 def decode(**rest: Any) -> None:

@@ -12,6 +12,7 @@ from featurefn.insertion.model import ARCHITECTURES
 from featurefn.io.output import check_output
 from featurefn.training.schedule import Run, train_to_file
 from featurefn.trees import read_parallel
+from featurefn.trees.coverage import schemes_checked
 lazy from featurefn.insertion import training
 
 Files = tuple[str, str, str]
@@ -53,14 +54,15 @@ def train(
 @click.argument("files", nargs=3, metavar="SRC TGT ALIGN")
 @options.as_json
 @options.tree_format
+@options.any_scheme
 @options.threads
-def evaluate(model: str, files: Files, as_json: bool, format: str | None, threads: int | None) -> None:
+def evaluate(model: str, files: Files, as_json: bool, format: str | None, **rest: Any) -> None:
     """Report how often the model finds the true position.
 
     \b
     Example: featurefn insertion eval en-de.insertion test.en.conllu test.de.conllu test.align
     """
-    result = evaluation.evaluate(InsertionModel.load(model), read_parallel(*files, format), threads)
+    result = evaluation.evaluate(InsertionModel.load(model), read_parallel(*files, format), **rest)
     if as_json:
         tables.print_json(result)
     else:
@@ -75,13 +77,17 @@ def evaluate(model: str, files: Files, as_json: bool, format: str | None, thread
 @click.option("--sentence", type=click.IntRange(0), metavar="N", default=0, help="Counting from 0.")
 @options.as_json
 @options.tree_format
-def show(model: str, files: Files, sentence: int, as_json: bool, format: str | None) -> None:
+@options.any_scheme
+def show(model: str, files: Files, sentence: int, as_json: bool, format: str | None, any_scheme: bool) -> None:
     """Print each position of one sentence with its probability. A star marks the actual one.
 
     \b
     Example: featurefn insertion show en-de.insertion test.en.conllu test.de.conllu test.align --sentence 3
     """
-    loaded, pairs = InsertionModel.load(model), read_parallel(*files, format)
+    loaded = InsertionModel.load(model)
+    pairs = read_parallel(*files, format)
+    with schemes_checked(any_scheme):
+        loaded.review(pairs.source, pairs.target, model)
     if sentence >= len(pairs):
         raise InputError(f"has {len(pairs)} sentences, counted from 0; give a lower --sentence", files[0])
     rows = list(evaluation.explain(loaded, pairs.take([sentence])))

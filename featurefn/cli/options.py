@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from featurefn.io.formats import FORMATS, LIST_FORMATS, TREE_FORMATS
+from featurefn.io.formats import FORMATS, LIST_FORMATS, TEXT_FORMATS, TREE_FORMATS
 from featurefn.text.parser import TOKENIZERS, Parser
 from featurefn.trees.writers import WRITERS, Writer
 
@@ -33,10 +33,11 @@ model_output = click.option("-o", "--output", required=True, metavar="MODEL", he
 threads = click.option("--threads", type=POSITIVE, metavar="N", help="[default: the cores available]")
 dask = click.option("--dask", metavar="ADDRESS|N", help="Share the work: a Dask scheduler, or N local workers.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=1, help="Random seed.")
+any_scheme = click.option("--any-scheme", is_flag=True, help="Go on even if tags or labels are of another scheme.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 tree_format = click.option("--format", type=click.Choice(TREE_FORMATS), help="Of trees.  [default: by content]")
 any_format = click.option("--format", type=click.Choice(FORMATS), help="Of the input.  [default: by content]")
-text_format = click.option("--format", type=click.Choice([*TREE_FORMATS, "text"]), help="[default: by content]")
+text_format = click.option("--format", type=click.Choice([*TREE_FORMATS, *TEXT_FORMATS]), help="[default: by content]")
 list_format = click.option("--list-format", type=click.Choice(LIST_FORMATS), help="[default: by content]")
 
 

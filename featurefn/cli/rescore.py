@@ -20,6 +20,7 @@ from featurefn.io.output import check_output, write_lines
 @options.tree_format
 @options.list_format
 @options.parser()
+@options.any_scheme
 @options.threads
 def rescore(config: str, lists: str, source: str | None, output: str, **rest: Any) -> None:
     """Add features to an n-best list and sort it again.
@@ -28,5 +29,5 @@ def rescore(config: str, lists: str, source: str | None, output: str, **rest: An
     Example: featurefn rescore -f tuned.ini test.nbest --source test.en.conllu --best
     """
     given = read_config(config)
-    check_output(output, [config, *files_of(given), lists, source])
+    check_output(output, [config, *files_of(given), lists, source, *(rest["parser"].files if rest["parser"] else ())])
     write_lines(output, nbest.rescore(given, lists, source, **rest))

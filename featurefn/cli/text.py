@@ -1,14 +1,16 @@
 """`featurefn parse`, `align` and `convert`"""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from featurefn import text
 from featurefn.cli import options
+from featurefn.io.formats import TEXT_FORMATS
 from featurefn.io.output import check_output, write_lines
-from featurefn.nbest import stream_output
-from featurefn.trees.writers import Writer
+from featurefn.nbest import conversion
+from featurefn.trees.writers import Writer, to_conllu
 
 
 @click.command()
@@ -16,15 +18,25 @@ from featurefn.trees.writers import Writer
 @options.parser(required=True)
 @options.writer("conllu")
 @options.output
+@click.option(
+    "--format", type=click.Choice(TEXT_FORMATS), help="moses is tokenised and escaped.  [default: by content]"
+)
 @options.threads
-def parse(file: str, parser: text.Parser, writer: Writer, output: str, threads: int | None) -> None:
+def parse(file: str, parser: text.Parser, writer: Writer, output: str, format: str | None, threads: int | None) -> None:
     """Give each line of text exactly one tree.
 
     \b
     Example: featurefn parse train.de --parser de_core_news_md -o train.de.conllu
     """
-    check_output(output, [file])
-    write_lines(output, (line for trees in parser.parse_file(file) for line in writer(trees)))
+    check_output(output, [file, *parser.files])
+
+    def lines() -> Iterator[str]:
+        first_id = 1
+        for texts, trees in parser.parse_with_text(file, format):
+            yield from to_conllu(trees, texts, first_id) if writer.to == "conllu" else writer(trees)
+            first_id += len(trees)
+
+    write_lines(output, lines())
 
 
 @click.command()
@@ -54,5 +66,4 @@ def convert(file: str, writer: Writer, output: str, format: str | None) -> None:
     Example: featurefn convert train.de.conllu --to xml -o train.de.xml
     """
     check_output(output, [file])
-    batches = stream_output(file, format, writer.to != "text", morphology=True)
-    write_lines(output, (line for text, trees in batches for line in writer(text if trees is None else trees)))
+    write_lines(output, conversion.convert(file, writer, format))

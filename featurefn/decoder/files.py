@@ -49,6 +49,7 @@ def decode_file(
     format: str | None = None,
     threads: int | None = None,
     dask: str | None = None,
+    any_scheme: bool = False,
 ) -> None:
     """Writes each tree's translation, and its N best to the file of `n_best_list`. If both go to stdout, only the
     list does. `search` overrides the system's `SearchSettings`; `dask` is as for `dask_map`."""
@@ -63,9 +64,9 @@ def decode_file(
 
     def tasks() -> Iterator[tuple[int, Trees]]:
         first = 0
-        for batch in stream_trees(trees, format):
+        for batch in stream_trees(trees, format, for_insertion=True):
             if not first:
-                decoder.warn_if_foreign(batch)
+                decoder.review(batch, any_scheme)
             for part in batch.split(_TASK) if dask else [batch]:
                 yield first, part
                 first += len(part)

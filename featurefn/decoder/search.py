@@ -22,7 +22,7 @@ from featurefn.io.files import PathLike
 from featurefn.rules.spans import END, START
 from featurefn.runtime.threads import check_cancelled, map_ordered
 from featurefn.trees import Links, Trees
-from featurefn.trees.coverage import warn_if_foreign
+from featurefn.trees.coverage import check_scheme, review_words, schemes_checked
 
 WAVES = 2  # batches per cell, after that of its corners: what one's scores reveal steers the next
 RERANKED = 100  # translations that a feature outside the search chooses among
@@ -189,9 +189,12 @@ class Decoder:
         order = np.argsort(-totals, kind="stable")[:n]
         return Decoded(found.take(order), columns[order], [sparse[row] for row in order], totals[order])
 
-    def warn_if_foreign(self, source: Trees) -> None:
-        known = self.table.source_symbols.ids
-        warn_if_foreign(self.model.config.path, source, known, known)
+    def review(self, source: Trees, any_scheme: bool = False) -> None:
+        """Warns if the rules know few of the words. Refuses trees of another scheme, unless `any_scheme` is set."""
+        name, known = self.model.config.path, self.table.source_symbols
+        review_words(name, source, known)
+        with schemes_checked(any_scheme):
+            check_scheme(name, source, tags=known, labels=known)
 
     def decode(self, trees: Trees, n: int = 1, threads: int | None = None) -> Iterator[Decoded]:
         """Each tree's translations, in order. Their `source` is their own tree alone."""

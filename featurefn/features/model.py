@@ -13,7 +13,7 @@ from featurefn.errors import InputError
 from featurefn.features.config import Config, is_sparse
 from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.protocol import Feature, Translations
-from featurefn.features.registry import is_available, load_feature
+from featurefn.features.registry import is_available, is_only_in_moses, load_feature
 from featurefn.features.sparse import Sparse, sparse_key
 from featurefn.symbols import Symbols
 
@@ -31,14 +31,20 @@ def model_scores(dense: Doubles, sparse: Sparse, weights: Doubles) -> Doubles:
 class LinearModel:
     """Features whose scores are given (`kept`, with their widths) come first; the others are computed."""
 
-    def __init__(self, config: Config, kept: Mapping[str, int], threads: int | None = None) -> None:
-        self.config, self.kept = config, dict(kept)
+    def __init__(
+        self,
+        config: Config,
+        kept: Mapping[str, int],
+        threads: int | None = None,
+        loaded: Mapping[str, Feature] | None = None,
+    ) -> None:
+        """`loaded` has features of the configuration that need not be loaded again."""
+        self.config = config
+        self.kept = dict(kept)
         self.computed: dict[str, Feature] = {}
         for name, line in config.features.items():
-            if name not in self.kept and (is_available(line.type) or line.type not in MOSES_FEATURES):
-                if is_sparse(name):
-                    raise line.error(f"the name {name} holds _, which marks sparse features; choose another")
-                self.computed[name] = load_feature(line, threads)
+            if name not in self.kept and not is_only_in_moses(line):
+                self.computed[name] = (loaded or {}).get(name) or load_feature(line, threads)
         self._check_weight_names()
 
         self.columns: dict[str, Ints] = {}
@@ -48,23 +54,27 @@ class LinearModel:
         for name, width in (self.kept | {name: len(f.names) for name, f in self.computed.items()}).items():
             free += self._add_columns(name, width)
         self._free = free
+        has_sparse = [name for name, feature in self.computed.items() if type(feature).sparse is not Feature.sparse]
+        self.sparse_prefixes = tuple(f"{name}_" for name in has_sparse)
         self.needs = frozenset[str]().union(*(feature.needs for feature in self.computed.values()))
 
     def _check_weight_names(self) -> None:
         known = [*self.kept, *(name for name in self.config.features if name not in self.kept)]
         for name, line in self.config.weights.items():
             stem = name.rstrip(digits)
-            if not (name in known or is_sparse(name) or (stem in MOSES_FEATURES and not is_available(stem))):
+            if name in known or (stem in MOSES_FEATURES and not is_available(stem)):
+                continue
+            if not is_sparse(name) or len(line.values) > 1:
                 raise line.error(f"no feature is named {name}; add its [feature] line, or use: {', '.join(known)}")
 
     def _add_columns(self, name: str, width: int) -> list[bool]:
         """Records a feature's weights, and returns which of its columns may be tuned."""
-        line, weights = self.config.features.get(name), self.config.weights.get(name)
+        line = self.config.features.get(name)
+        weights = self.config.weights.get(name)
         if line is None and weights is None:
             message = f"the list's feature {name} has no weight; add `{name}={' 0' * width}` under [weight]"
             raise InputError(message, self.config.path)
-        # Moses leaves the untuneable components of a feature out of its lists.
-        partial = line is not None and name in self.kept and len(line.tuneable) > width == sum(line.tuneable)
+        partial = line is not None and name in self.kept and line.is_listed_in_part(width)
         total = len(line.tuneable) if line and partial else width
         free = line.tuneable_mask(total) if line else [True] * total
         if weights is None and total:
@@ -75,6 +85,14 @@ class LinearModel:
         self.columns[name] = (np.flatnonzero(free) if partial else np.arange(total)).astype(np.int32)
         return [free[column] for column in self.columns[name]]
 
+    @property
+    def sparse_names(self) -> list[str]:
+        """Those that the configuration has weights for."""
+        return [name for name in self.given if self._is_sparse(name)]
+
+    def _is_sparse(self, name: str) -> bool:
+        return is_sparse(name) and name not in self.columns and name not in self.config.features
+
     def weights(self, names: Symbols, named: Mapping[str, Sequence[float]] | None = None) -> Doubles:
         """The configuration's weights, or the `named` ones: of the dense columns, then of each feature name."""
         given = self.given if named is None else named
@@ -84,7 +102,8 @@ class LinearModel:
     def tuneable(self, names: Symbols, frozen: Sequence[str] = ()) -> Flags:
         """Which of the `weights` may change. `frozen` are names or glob patterns."""
         owners = [*(name for name, columns in self.columns.items() for _ in columns), *names.strings]
-        free = np.array(self._free + [True] * len(names), bool)
+        fixed = tuple(f"{name}_" for name, line in self.config.features.items() if line.tuneable == (False,))
+        free = np.array(self._free + [not name.startswith(fixed) for name in names.strings], bool)
         for pattern in frozen:
             matched = np.array([fnmatchcase(name, pattern) or name == pattern for name in owners], bool)
             if not (matched.any() or is_sparse(pattern)):
@@ -102,7 +121,7 @@ class LinearModel:
             named |= {name: values.tolist()} if len(values) else {}
             start += len(columns)
         for name, weight in zip(names.strings, weights[start:].tolist(), strict=True):
-            if is_sparse(name) and (weight or name in self.given):
+            if self._is_sparse(name) and (weight or name in self.given):
                 named[name] = [weight]
         return named
 
@@ -114,7 +133,8 @@ class LinearModel:
     def compute(self, name: str, batch: Translations) -> Doubles:
         """One feature's dense scores, checked."""
         feature = self.computed[name]
-        scores, shape = np.asarray(feature.score(batch), np.float64), (len(batch), len(feature.names))
+        scores = np.asarray(feature.score(batch), np.float64)
+        shape = len(batch), len(feature.names)
         if scores.shape != shape or not np.isfinite(scores).all():
             raise self.config.features[name].error(
                 f"{name} gave scores of shape {scores.shape}; it must give {shape} finite ones"
@@ -129,7 +149,8 @@ class LinearModel:
         for name in self.computed if features is None else features:
             if (found := self.computed[name].sparse(batch)) is None:
                 continue
-            rows, values = rows or [{} for _ in range(len(batch))], list(found)
+            rows = rows or [{} for _ in range(len(batch))]
+            values = list(found)
             if len(values) != len(rows) or not all(math.isfinite(v) for row in values for v in row.values()):
                 raise self.config.features[name].error(f"{name} must give finite sparse values for each translation")
             for row, own in zip(rows, values, strict=True):

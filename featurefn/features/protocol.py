@@ -56,7 +56,7 @@ class Feature:
         return np.empty((len(batch), 0))
 
     def review(self, batch: Translations, name: str) -> None:
-        """Sees the best translations of a list's first sentences, and may log a warning if they are not its kind."""
+        """Sees the best translations of a list's first sentences, and may warn of them or refuse them."""
 
     def sparse(self, batch: Translations) -> Iterable[Mapping[str, float]] | None:
         """Each translation's sparse values, by key. The weight of a key is named `FeatureName_key`."""

@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 from featurefn.errors import InputError
-from featurefn.features.config import Config, FeatureLine, parse_boolean
+from featurefn.features.config import BOOLEANS, Config, FeatureLine, parse_boolean
+from featurefn.features.moses import MOSES_FEATURES
 from featurefn.features.protocol import Feature
+from featurefn.io.modelfile import first_bytes, is_model
 from featurefn.runtime.plugins import installed, load_plugin
 
 GROUP = "featurefn.features"
+
+_BY_DERIVATION = ("TreeRules", "InsertionPosition")
 
 
 def available_features() -> dict[str, str]:
@@ -20,6 +24,19 @@ def available_features() -> dict[str, str]:
 
 def is_available(type: str) -> bool:
     return ":" in type or type in available_features()
+
+
+def is_only_in_moses(line: FeatureLine) -> bool:
+    """Whether only a list can give its scores."""
+    return line.type in MOSES_FEATURES and not is_available(line.type)
+
+
+def is_loadable_in_moses(line: FeatureLine) -> bool:
+    """Not if its type is ours alone, or its model has our format."""
+    path = line.folder / line.options.get("path", "")
+    return line.type in MOSES_FEATURES and not (
+        is_available(line.type) and path.is_file() and is_model(first_bytes(path))
+    )
 
 
 def feature_class(line: FeatureLine) -> type[Feature]:
@@ -51,13 +68,35 @@ def path_options(line: FeatureLine) -> list[str]:
     return [key for key, p in parameters_of(line).items() if key in line.options and _option_type(p) is Path]
 
 
+def file_options(line: FeatureLine) -> list[str]:
+    """As `path_options`, for any line."""
+    with suppress(InputError):  # not ours or not installed, which is no fault if a list holds its scores
+        return path_options(line)
+    return [key for key in line.options if key.startswith("path")]
+
+
 def files_of(config: Config) -> list[Path]:
-    """The files that our features' lines name."""
-    files = []
-    for line in config.features.values():
-        with suppress(InputError):  # not ours or not installed, which is no fault if a list holds its scores
-            files += [line.folder / line.options[key] for key in path_options(line)]
-    return files
+    """The files that a configuration names: models, and weights."""
+    models = [line.folder / line.options[key] for line in config.features.values() for key in file_options(line)]
+    return models + config.weight_files
+
+
+def obstacle(line: FeatureLine, config: Config) -> str | None:
+    """Why we cannot score finished translations by this line; "" if that goes without saying, and None if we can."""
+    try:
+        parameters = parameters_of(line)
+    except InputError:
+        return "" if is_only_in_moses(line) else "it is not installed"
+    in_our_decoder = any(other.type == "TreeRules" for other in config.features.values())
+    if line.type in _BY_DERIVATION and in_our_decoder and not BOOLEANS.get(line.options.get("rerank", "").lower()):
+        return "it depends on the derivation"
+    paths = [line.folder / line.options[key] for key in path_options(line)]
+    takes_paths = any(_option_type(parameter) is Path for parameter in parameters.values())
+    if not all(path.exists() for path in paths) or (line.type in MOSES_FEATURES and takes_paths and not paths):
+        return "its model is absent"
+    if line.type in MOSES_FEATURES and (line.options.keys() - parameters or line.options.get("factor", "0") != "0"):
+        return "only Moses has its options"
+    return None
 
 
 def load_feature(line: FeatureLine, threads: int | None = None) -> Feature:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featurefn.arrays import Doubles, Ints, join_offsets, offsets_of, owners, take_ragged
+from featurefn.arrays import Doubles, Flags, Ints, join_offsets, offsets_of, owners, take_ragged
 from featurefn.symbols import Symbols
 
 
@@ -24,6 +24,10 @@ class Sparse(NamedTuple):
         return cls(offsets_of([len(row) for row in rows]), names.add_all(name for row in rows for name in row), values)
 
     @classmethod
+    def none(cls, n: int) -> Self:
+        return cls(np.zeros(n + 1, np.int32), np.zeros(0, np.int32), np.zeros(0))
+
+    @classmethod
     def join(cls, parts: Sequence[Sparse]) -> Self:
         columns, values = np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts])
         return cls(join_offsets([part.offsets for part in parts]), columns, values)
@@ -31,6 +35,10 @@ class Sparse(NamedTuple):
     def take(self, rows: ArrayLike) -> Sparse:
         offsets, entries = take_ragged(self.offsets, rows)
         return Sparse(offsets, self.columns[entries], self.values[entries])
+
+    def without(self, dropped: Flags) -> Sparse:
+        """Without the marked entries."""
+        return Sparse(offsets_of(~dropped)[self.offsets], self.columns[~dropped], self.values[~dropped])
 
     def plus(self, other: Sparse) -> Sparse:
         """The entries of both, row by row."""

@@ -13,6 +13,7 @@ from featurefn.insertion.batching import batches
 from featurefn.insertion.examples import NO_EXAMPLES, Examples, examples_of, extract_examples
 from featurefn.insertion.model import InsertionModel
 from featurefn.trees import ParallelTrees, Trees
+from featurefn.trees.coverage import schemes_checked
 
 
 def _nearest(examples: Examples, wanted: Array) -> Array:
@@ -48,11 +49,14 @@ def _outcomes(model: InsertionModel, pairs: ParallelTrees, threads: int | None) 
     }
 
 
-def evaluate(model: InsertionModel, pairs: ParallelTrees, threads: int | None = None) -> dict[str, Any]:
+def evaluate(
+    model: InsertionModel, pairs: ParallelTrees, threads: int | None = None, any_scheme: bool = False
+) -> dict[str, Any]:
     """`examples`, `candidates` (positions per example), `loss` (nats per example), `accuracy` and `top2`; the
     accuracy of always taking the distance commonest in training (`majority`) or the source's (`nearest`); and
     `relations`, the same for each source relation, commonest first."""
-    model.warn_if_foreign(pairs.source, pairs.target, "the model")
+    with schemes_checked(any_scheme):
+        model.review(pairs.source, pairs.target, "the model")
     pairs = replace(pairs, target=pairs.target.projective())
     outcomes = (_outcomes(model, pairs.take(rows), threads) for rows in batches(pairs.source.lengths, pairs.target))
     if not (parts := [part for part in outcomes if part]):

@@ -38,7 +38,7 @@ class InsertionPosition(Feature):
 
     def review(self, batch: Translations, name: str) -> None:
         assert batch.source is not None and batch.trees is not None
-        self.model.warn_if_foreign(batch.source, batch.trees, name)
+        self.model.review(batch.source, batch.trees, name)
 
     def _links(self, batch: Translations) -> Links:
         """Each translation's own, or else guessed ones."""

@@ -17,7 +17,7 @@ from featurefn.network.graph import Feed, Graph, GraphNetwork
 from featurefn.runtime.threads import map_ordered
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Links, Sentences, Trees
-from featurefn.trees.coverage import warn_if_foreign
+from featurefn.trees.coverage import check_scheme, review_words
 
 
 class Architecture(Protocol):
@@ -65,10 +65,12 @@ class InsertionModel:
             model.path = path
             return model
 
-    def warn_if_foreign(self, source: Trees, target: Trees, name: str) -> None:
+    def review(self, source: Trees, target: Trees, name: str) -> None:
+        """Warns if the model knows few of the words. Raises `SchemeError` for trees of another scheme."""
         for side, trees in ("source", source), ("target", target):
-            words, labels = (self.vocabularies[f"{side}_{column}"].ids for column in ("words", "labels"))
-            warn_if_foreign(f"the {side} side of {name}", trees, words, labels)
+            words, tags, labels = (self.vocabularies[f"{side}_{column}"] for column in ("words", "tags", "labels"))
+            review_words(f"the {side} side of {name}", trees, words)
+            check_scheme(f"the {side} side of {name}", trees, tags=tags, labels=labels)
 
     def guess_links(self, source: Sentences, target: Sentences) -> Links:
         """Links for each pair, from the word translations of the training data."""

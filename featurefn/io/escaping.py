@@ -22,5 +22,15 @@ def escape(word: str) -> str:
     return _moses_escape()(word).replace(" ", "&#32;") if _RESERVED.search(word) else word
 
 
+def escape_text(text: str) -> str:
+    """Raw text for a Moses list, with only what `unescape` must undo to give it back."""
+    return _ENTITY.sub(r"&amp;\1;", text).replace("|", "&#124;")
+
+
 def unescape(word: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), word) if "&" in word else word
+
+
+def unescaping(numbering: Callable[[str], int]) -> Callable[[str], int]:
+    """Numbers a word of Moses's formats as the word that it stands for."""
+    return lambda word: numbering(unescape(word))

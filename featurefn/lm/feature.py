@@ -42,7 +42,7 @@ class LanguageModelFeature(IncrementalFeature):
         return guesses
 
     def review(self, batch: Translations, name: str) -> None:
-        self.model.warn_if_foreign(batch.text if batch.trees is None else batch.trees, name)
+        self.model.review(batch.text if batch.trees is None else batch.trees, name)
 
     def word_scores(self, text: Sentences) -> WordScores:
         return self.model.word_scores(text, normalized=self.normalized, spread=True, threads=self.threads)

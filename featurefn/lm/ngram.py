@@ -15,6 +15,7 @@ from featurefn.lm.protocol import LanguageModel, WordScores
 from featurefn.lm.search import NGramScorer, search_ids
 from featurefn.lm.spelling import Spellings
 from featurefn.trees import Sentences
+from featurefn.trees.coverage import review_words
 
 
 class Entries(NamedTuple):
@@ -72,6 +73,9 @@ class NGramModel(LanguageModel):
     @property
     def outcomes(self) -> Set[str]:
         return self.vocabulary.words
+
+    def review(self, text: Sentences, name: str) -> None:
+        review_words(name, text, self.vocabulary)
 
     @ignoring_markers
     def word_scores(

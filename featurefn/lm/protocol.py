@@ -1,7 +1,6 @@
 """What a language model answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +11,6 @@ from featurefn.errors import InputError
 from featurefn.features import Scorer, Translations
 from featurefn.io.files import PathLike
 from featurefn.trees import Sentences
-from featurefn.trees.coverage import warn_if_foreign
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,8 @@ class LanguageModel(ABC):
     def outcomes(self) -> object:
         """The set of words, and classes of words, that it predicts. Perplexities compare only if these are equal."""
 
-    def warn_if_foreign(self, text: Sentences, name: str) -> None:
-        """Says so if the model knows few of the text's words or labels."""
-        if isinstance(words := self.outcomes, Collection):
-            warn_if_foreign(name, text, words)
+    def review(self, text: Sentences, name: str) -> None:  # noqa: B027
+        """Warns if the model knows few of the text's words. Raises `SchemeError` for trees of another scheme."""
 
     @abstractmethod
     def word_scores(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NoReturn
 
 import numpy as np
 
@@ -17,7 +18,9 @@ SUBJECTS = frozenset({"nsubj", "nsubj:pass", "nsubjpass", "sb"})
 AUXILIARIES = frozenset({"aux", "aux:pass", "auxpass", "cop"})
 CONJUNCTS = frozenset({"conj", "cd", "cj"})
 PREDICATES = frozenset({"pd", "attr"})
+UNIVERSAL_TAGS = frozenset("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split())  # noqa: SIM905
 
+_CLEAR_FROM = 500  # words, among which any treebank has subjects and inflections
 _VALUES = {
     "Case": ("Nom", "Acc", "Dat", "Gen", "Ins", "Loc", "Voc"),
     "Gender": ("Masc", "Fem", "Neut", "Com"),
@@ -49,6 +52,10 @@ def _bits(strings: Sequence[str]) -> Array:
     return np.array(rows, np.uint8).reshape(-1, len(_VALUES))
 
 
+def _are_named(strings: Sequence[str]) -> Array:
+    return np.array(["=" in string for string in strings], bool)
+
+
 @cache
 def _among(names: frozenset[str]) -> Callable[[Sequence[str]], Array]:
     return lambda strings: np.array([string in names for string in strings], bool)
@@ -59,7 +66,8 @@ def disagreeing(trees: Trees) -> Flags:
     gender, and subjects that disagree with their finite verb in number or person. Conjoined subjects are passed
     over, and so are those of a copula with a plural predicate."""
     assert trees.feats is not None and trees.upos is not None
-    feats, words = trees.symbols.map(_bits)[trees.feats], np.arange(len(trees.words))
+    feats = trees.symbols.map(_bits)[trees.feats]
+    words = np.arange(len(trees.words))
     heads = np.where(trees.heads < 0, words, trees.heads + trees.offsets[trees.owners])
 
     def among(column: Ints | None, names: frozenset[str]) -> Flags:
@@ -71,12 +79,14 @@ def disagreeing(trees: Trees) -> Flags:
     def clashes(others: Array) -> Array:
         return np.asarray((feats > 0) & (feats[others] > 0) & (feats & feats[others] == 0))
 
-    is_noun, is_singular = among(trees.upos, frozenset({"NOUN"})), feats[:, _NUMBER] == _SINGULAR
+    is_noun = among(trees.upos, frozenset({"NOUN"}))
+    is_singular = feats[:, _NUMBER] == _SINGULAR
     with_head = clashes(heads)
     modifies = among(trees.labels, MODIFIERS) & among(trees.upos, frozenset({"DET", "ADJ"})) & (words < heads)
     wrong = with_head[:, _CASE] | with_head[:, _NUMBER] | (with_head[:, _GENDER] & is_singular[heads])
 
-    verbs, finite = words.copy(), np.flatnonzero(among(trees.labels, AUXILIARIES) & (feats[:, _FINITE] > 0))
+    verbs = words.copy()
+    finite = np.flatnonzero(among(trees.labels, AUXILIARIES) & (feats[:, _FINITE] > 0))
     verbs[heads[finite]] = finite
     verbs = np.where(feats[:, _FINITE], words, verbs)[heads]
     is_plural = feats[:, _NUMBER] > _SINGULAR
@@ -87,10 +97,30 @@ def disagreeing(trees: Trees) -> Flags:
     return np.asarray((modifies & is_noun[heads] & wrong) | (is_subject & wrong_verb))
 
 
+def _check_readable(trees: Trees) -> None:
+    """Under another scheme nothing would ever disagree."""
+    assert trees.feats is not None and trees.upos is not None
+
+    def refuse(column: Ints, what: str) -> NoReturn:
+        example = trees.symbols[int(np.bincount(column)[1:].argmax()) + 1] if column.any() else "_"
+        remedy = "give CoNLL-U with UPOS and the FEATS of Universal Dependencies, or text and --parser"
+        raise InputError(f"agreement cannot read the candidates' {what}, such as {example!r}; {remedy}")
+
+    feats = trees.feats[trees.feats > 0]
+    is_long = len(trees.words) >= _CLEAR_FROM
+    if trees.symbols.map(_are_named)[feats].mean() < 0.5 or (is_long and not trees.symbols.map(_bits)[feats].any()):
+        refuse(feats, "morphology")
+    if trees.symbols.map(_among(UNIVERSAL_TAGS))[trees.upos].mean() < 0.5:
+        refuse(trees.upos, "tags")
+    if is_long and not trees.symbols.map(_among(SUBJECTS))[trees.labels].any():
+        refuse(trees.labels, "relations")
+
+
 class Agreement(MeanMetric):
     """The percentage of sentences with an agreement error. It reads no reference."""
 
-    name, settings = "agreement", "subject-verb|determiner-adjective-noun"
+    name = "agreement"
+    settings = "subject-verb|determiner-adjective-noun"
     needs_morphology = lower_is_better = True
 
     def statistics(self, candidates: Translations, references: References) -> Array:
@@ -99,5 +129,7 @@ class Agreement(MeanMetric):
             trees = references.parser.parse(candidates.text) if references.parser else None
         if trees is None or trees.feats is None or (len(trees.words) and not trees.feats.any()):
             raise InputError("agreement needs the candidates' morphology; give CoNLL-U with FEATS, or --parser")
+        if len(trees.words):
+            _check_readable(trees)
         errors = np.bincount(trees.owners[disagreeing(trees)], minlength=len(trees)) > 0
         return np.column_stack([errors, np.ones(len(errors)), references.text.lengths[candidates.sentences]])

@@ -17,12 +17,13 @@ class METEOR(SentenceMetric):
     their Snowball stems. It has no synonyms or paraphrases, so its scores are not those of METEOR 1.5."""
 
     name = "meteor"
+    needs_spaces = True
 
     def __init__(self, language: str = "english") -> None:
         if language not in SnowballStemmer.languages:
             raise InputError(f"METEOR has no stemmer for {language!r}; use {', '.join(SnowballStemmer.languages)}")
-        self._stemmer, self._score = SimpleNamespace(stem=cache(SnowballStemmer(language).stem)), single_meteor_score
+        self._stemmer = SimpleNamespace(stem=cache(SnowballStemmer(language).stem))
         self.settings = f"nltk|case:lc|stem:{language}|synonyms:no|alpha:0.9|beta:3|gamma:0.5"
 
     def compare(self, candidate: list[str], reference: list[str]) -> float:
-        return float(self._score(reference, candidate, stemmer=self._stemmer, wordnet=_NO_SYNONYMS))
+        return float(single_meteor_score(reference, candidate, stemmer=self._stemmer, wordnet=_NO_SYNONYMS))

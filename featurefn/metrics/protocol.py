@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cython_ext.tuning.mira import Formula
+from cython_ext.metrics.formulas import Formula
 from featurefn.arrays import Array, Doubles
 from featurefn.features import Translations
 from featurefn.metrics.references import References
+from featurefn.metrics.words import split_words
 from featurefn.trees import Sentences
 
 
@@ -23,7 +24,12 @@ class Metric(ABC):
     needs_trees = False
     needs_morphology = False
     lower_is_better = False
-    settings = ""  # for its signature
+    needs_spaces = False  # between words, which Chinese and Japanese lack
+    settings = ""
+
+    def signature(self, references: References) -> str:
+        """What it takes to repeat a score against these references."""
+        return self.settings
 
     @abstractmethod
     def statistics(self, candidates: Translations, references: References) -> Array:
@@ -89,8 +95,10 @@ class SentenceMetric(MeanMetric, ABC):
         """From 0 to 1."""
 
     def statistics(self, candidates: Translations, references: References) -> Array:
+        words = split_words(candidates.text)
+
         def against(text: Sentences) -> Array:
-            pairs = zip(candidates.text.tokens(), text.take(candidates.sentences).tokens(), strict=True)
+            pairs = zip(words.tokens(), split_words(text).take(candidates.sentences).tokens(), strict=True)
             return np.array([(self.compare(ours, theirs), 1, len(theirs)) for ours, theirs in pairs]).reshape(-1, 3)
 
         return self.best_reference([against(each.text) for each in references.each])

@@ -9,7 +9,7 @@ import numpy as np
 from featurefn.errors import InputError
 from featurefn.features import Translations
 from featurefn.io.files import PathLike, as_paths
-from featurefn.nbest import stream_output
+from featurefn.nbest import NBest, Reading, stream_output
 from featurefn.symbols import Symbols
 from featurefn.text import Parser
 from featurefn.trees import Sentences, Trees
@@ -24,6 +24,8 @@ class References:
     name: str = "the reference"
     others: tuple[References, ...] = ()
     parser: Parser | None = None  # for metrics that need the candidates' morphology
+    batches: tuple[NBest, ...] = ()  # as they were read
+    is_raw: bool = False  # they and the candidates are compared as raw text, not as tokens
 
     def __len__(self) -> int:
         return len(self.text)
@@ -43,22 +45,18 @@ class References:
 
     @classmethod
     def read(
-        cls,
-        paths: PathLike | Sequence[PathLike],
-        format: str | None = None,
-        trees: bool | None = None,
-        symbols: Symbols | None = None,
-        parser: Parser | None = None,
-        morphology: bool = False,
+        cls, paths: PathLike | Sequence[PathLike], reading: Reading | None = None, symbols: Symbols | None = None
     ) -> Self:
-        """From a file per reference. The options are those of `featurefn.nbest.stream_output`."""
-        found, symbols = list[Self](), symbols or Symbols()
+        """From a file per reference. `text` has the file's own words, even if a parser gives the trees."""
+        reading = reading or Reading()
+        symbols = symbols or Symbols()
+        found: list[Self] = []
         for path in as_paths(paths):
-            parts = list(stream_output(path, format, trees, symbols, parser, morphology))
-            if not any(len(text) for text, _ in parts):
+            if not (batches := tuple(stream_output(path, reading, symbols))):
                 raise InputError("this file has no sentences; give a translation for each sentence", path)
-            parsed = [batch for _, batch in parts if batch is not None]
-            text = Sentences.join([text.plain for text, _ in parts])
-            found.append(cls(text, Trees.join(parsed) if parsed else None, str(path), parser=parser))
+            text = Sentences.join([batch.words for batch in batches])
+            parsed = [batch.translations.trees for batch in batches if batch.translations.trees is not None]
+            trees = Trees.join(parsed) if len(parsed) == len(batches) else None
+            found.append(cls(text, trees, str(path), parser=reading.parser, batches=batches))
             found[0].check_count(path, len(text))
         return replace(found[0], others=tuple(found[1:]))

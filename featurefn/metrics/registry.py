@@ -24,12 +24,16 @@ class Mixture(Metric):
     def __init__(self, metrics: Sequence[Metric], weights: Sequence[float]) -> None:
         if not (all(0 <= weight < math.inf for weight in weights) and sum(weights) > 0):
             raise InputError(f"{list(weights)} cannot weigh metrics; give numbers from 0, and one above it")
-        self.metrics, self.weights = list(metrics), [weight / sum(weights) for weight in weights]
+        self.metrics = list(metrics)
+        self.weights = [weight / sum(weights) for weight in weights]
         self.name = "+".join(metric.name for metric in metrics)
         self.width = sum(metric.width for metric in metrics)
-        self.settings = "|".join(f"{metric.name}:[{metric.settings}]" for metric in metrics)
+        self.needs_spaces = any(metric.needs_spaces for metric in metrics)
         self.needs_trees = any(metric.needs_trees for metric in metrics)
         self.needs_morphology = any(metric.needs_morphology for metric in metrics)
+
+    def signature(self, references: References) -> str:
+        return "|".join(f"{metric.name}:[{metric.signature(references)}]" for metric in self.metrics)
 
     @property
     def terms(self) -> list[tuple[str | Callable[[Array], Doubles], int, float]]:
@@ -52,14 +56,18 @@ def _metric(name: str, argument: str | None) -> Metric:
         raise InputError(f"{name} is not a metric; derive it from tuning.SentenceMetric or tuning.Metric")
     if argument and not inspect.signature(found).parameters:
         raise InputError(f"{name} takes no setting; remove /{argument}")
-    return found(*[argument] * bool(argument))
+    metric = found(*[argument] * bool(argument))
+    if not hasattr(metric, "name") or not hasattr(metric, "width"):
+        raise InputError(f"the metric {name} has no `name` or no `width`; set both in its class")
+    return metric
 
 
 def parse_metric(text: str | Metric) -> Metric:
     """A name, `name/setting`, `module:Class`, or a mixture such as `bleu+hwcm` or `0.7*bleu+0.3*meteor/german`."""
     if isinstance(text, Metric):
         return text
-    metrics, weights = [], []
+    metrics = []
+    weights = []
     for term in text.replace(" ", "").split("+"):
         found = re.fullmatch(r"(?:(\d*\.?\d+)\*)?([^/]*)(?:/(.*))?", term, re.DOTALL)
         assert found

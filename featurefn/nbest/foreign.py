@@ -1,98 +1,138 @@
-"""Other systems' n-best lists, rewritten as Moses's. The system's own total becomes the feature `Score0`."""
+"""Other systems' n-best lists, as records."""
 
 import json
 import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from featurefn.errors import InputError
-from featurefn.io.escaping import escape
 from featurefn.io.files import TextFile
+from featurefn.nbest.records import Record, RecordList
 
-SCORE = "Score0"
+_BYTES = re.compile(r"(<0x[0-9A-F]{2}>)+")
+_MARIAN_LINKS = re.compile(r"\s*((\d+-\d+\s*)*|([-+.\de]+(,[-+.\de]+)+\s*)+)")  # hard or soft
+_JSON_KEYS = {"id", "text", "score", "features", "links", "tree"}
+_LAST_SENTENCE = 2**31 - 2
 
-_BARS = "|||"
-
-
-def _line(sentence: int, text: str, score: float, features: str = "", *rest: str) -> str:
-    """Joins the subwords of subword-nmt and of SentencePiece."""
-    text = text.replace(" ", "").replace("▁", " ") if "▁" in text else re.sub(r"@@( |$)", "", text)
-    text = re.sub(r"[\n\r]", " ", text).replace(_BARS, escape(_BARS))
-    features = features if f"{SCORE}=" in features else f"{features} {SCORE}= {score!r}"
-    return f" {_BARS} ".join([str(sentence), text.strip(" "), features.strip(), repr(score), *rest])
+type Reader = Callable[[str, int, int], Iterator[Record]]
+"""From a line, its number, and how many lines came before it that are not blank."""
 
 
-def restore_bars(text: str) -> str:
-    """The text of a rewritten line, as its system spelled it."""
-    return text.replace(escape(_BARS), _BARS) if "&#124;" in text else text
+def join_subwords(text: str) -> str:
+    """Those of subword-nmt, or of SentencePiece with its bytes for rare characters."""
+    if "▁" in text and re.search("(^| )▁", text):
+        text = text.replace(" ", "").replace("▁", " ")
+        text = _BYTES.sub(lambda run: bytes.fromhex(re.sub("<0x|>", "", run[0])).decode(errors="replace"), text)
+    elif "@@" in text:
+        text = re.sub(r"(?<=\S)@@( |$)", "", text)
+    return text.strip(" ")
 
 
-def _marian(line: str, _: int) -> Iterator[str]:
-    """Between text and features there may be links and word scores, both over subwords."""
-    sentence, *fields, features, total = line.split(_BARS)
-    while len(fields) > 1 and re.fullmatch(r"\s*(WordScores=.*|[-+\de., ]*)", fields[-1]):
-        fields.pop()
-    yield _line(int(sentence), _BARS.join(fields), float(total), re.sub(r"=(?=\S)", "= ", features))
+def _sentence(given: Any) -> int:
+    if not re.fullmatch(r"\d+", str(given).strip(), re.ASCII) or int(given) > _LAST_SENTENCE:
+        raise ValueError(f"the id {given!r} is not a sentence's number")
+    return int(given)
 
 
-def _sockeye(line: str, index: int) -> Iterator[str]:
+def _marian_middle(line: str) -> list[str]:
+    """The fields between id and features, without word scores: the text, which may hold |||, and perhaps links."""
+    fields = line.split("|||")[1:-2]
+    return fields[:-1] if len(fields) > 1 and fields[-1].lstrip().startswith("WordScores=") else fields
+
+
+def _marian(has_links: bool, line: str, number: int, _index: int) -> Iterator[Record]:
+    sentence, *_, features, total = line.split("|||")
+    middle = _marian_middle(line)
+    if len(middle) < 1 + has_links:
+        raise ValueError("it has too few fields")
+    text = "|||".join(middle[:-1] if has_links else middle).strip(" ").removesuffix("</s>")
+    _, *named = re.split(r"(\S+)=", features)
+    scores = {name: list(map(float, values.split())) for name, values in zip(named[::2], named[1::2], strict=True)}
+    yield Record(number, _sentence(sentence), join_subwords(text), float(total), scores)
+
+
+def _marian_reader(file: TextFile) -> Reader:
+    """Links are there if every line has them."""
+    middles = map(_marian_middle, filter(str.strip, file.head.decode().split("\n")))
+    return partial(_marian, all(len(fields) > 1 and _MARIAN_LINKS.fullmatch(fields[-1]) for fields in middles))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError(f"{value!r} is not text")
+    value.encode()  # refuses half of a surrogate pair
+    return value
+
+
+def _sockeye(line: str, number: int, sentence: int) -> Iterator[Record]:
     """A line per sentence. Scores are costs, with target factors' after them; an unfilled beam entry's is infinite."""
     record = json.loads(line)
-    texts, costs = record.get("translations") or [record["translation"]], record.get("scores") or [record["score"]]
-    scored = [
-        (text, 0 - float(cost[0] if isinstance(cost, list) else cost)) for text, cost in zip(texts, costs, strict=True)
-    ]
-    for text, score in [pair for pair in scored if math.isfinite(pair[1])] or [(texts[0], 0.0)]:
-        yield _line(index, text, score)
+    texts = record.get("translations") or [record["translation"]]
+    costs = [float(cost[0] if isinstance(cost, list) else cost) for cost in record.get("scores") or [record["score"]]]
+    filled = [(text, cost) for text, cost in zip(texts, costs, strict=True) if math.isfinite(cost)]
+    for text, cost in filled or [(texts[0], 0.0)]:
+        yield Record(number, sentence, join_subwords(_text(text)), 0 - cost)
 
 
-def _json(line: str, _: int) -> Iterator[str]:
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _json(line: str, number: int, _: int) -> Iterator[Record]:
     record = json.loads(line)
-    features: dict[str, Any] = record.get("features", {})
-    if any(re.search(r"[\s|]", name) for name in features):
-        raise ValueError("a feature's name holds a space or a bar")
-    spelled = " ".join(
-        f"{name}= {' '.join(repr(float(v)) for v in (values if isinstance(values, list) else [values]))}"
-        for name, values in features.items()
+    given = {key: value for key, value in record.items() if key not in _JSON_KEYS and _is_number(value)}
+    given |= record.get("features", {})
+    if odd := [name for name in given if not re.fullmatch(r"[^\s|#]+", _text(name))]:
+        raise ValueError(f"the name {odd[0]!r} is empty, or holds a space, | or #")
+    features = {name: list(map(float, own if isinstance(own, list) else [own])) for name, own in given.items()}
+    score, links, tree = map(record.get, ("score", "links", "tree"))
+    yield Record(
+        number,
+        _sentence(record["id"]),
+        _text(record["text"]),
+        None if score is None else float(score),
+        {name: values for name, values in features.items() if values},
+        None if links is None else _text(links),
+        None if tree is None else _text(tree),
     )
-    rest = (record[key].replace("\n", " ") for key in ("links", "tree") if key in record)
-    yield _line(int(record["id"]), record["text"], float(record.get("score", 0)), spelled, *rest)
 
 
-_BY_LINE: dict[str, tuple[Callable[[str, int], Iterator[str]], str]] = {
-    "marian": (_marian, "`id ||| text ||| F0= score ||| total`"),
-    "sockeye": (_sockeye, "the JSON of sockeye.translate --nbest-size"),
-    "jsonl": (_json, '{"id": 0, "text": "...", "score": -1.5}'),
+_FORMS = {
+    "marian": "`id ||| text ||| F0= score ||| total`",
+    "sockeye": "the JSON of sockeye.translate --nbest-size",
+    "jsonl": '{"id": 0, "text": "...", "score": -1.5}',
 }
 
 
-def _by_line(file: TextFile, format: str) -> Iterator[str]:
-    (rewrite, form), index = _BY_LINE[format], 0
-    for number, line in file.lines():
+def _by_line(file: TextFile, format: str) -> Iterator[Record]:
+    read = _marian_reader(file) if format == "marian" else _sockeye if format == "sockeye" else _json
+    for index, (number, line) in enumerate(numbered for numbered in file.lines() if numbered[1].strip()):
         try:
-            yield from rewrite(line, index) if line.strip() else [""]
+            yield from read(line, number, index)
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"cannot read this line ({cause}); write {form}", file.path, number) from None
-        index += bool(line.strip())
+            message = f"cannot read this line ({cause}); write {_FORMS[format]}{file.hint}"
+            raise InputError(message, file.path, number) from None
 
 
-def _fairseq(file: TextFile) -> Iterator[str]:
-    """Sentences come in any order, among other lines. D lines, if there are any, are the H lines detokenised."""
-    found: dict[str, dict[int, list[str]]] = {"H": defaultdict(list), "D": defaultdict(list)}
+def _fairseq(file: TextFile) -> Iterator[Record]:
+    """Sentences come in any order, among other lines. D lines, if there are any, are the H lines detokenised. Scores
+    are base-2 logs."""
+    found: dict[str, dict[int, list[Record]]] = {"H": defaultdict(list), "D": defaultdict(list)}
     for number, line in file.lines():
         if match := re.match(r"([HD])-(\d{1,9})\t([^\t]*)\t?(.*)", line):
+            kind, sentence, score, text = match.groups()
             try:
-                score = float(match[3])
+                total = float(score) * math.log(2)
             except ValueError:
-                score = math.nan
-            if not math.isfinite(score):
-                raise InputError(
-                    f"the score {match[3]!r} is not a finite number; give fairseq's output", file.path, number
-                )
-            found[match[1]][int(match[2])].append(_line(int(match[2]), match[4], score))
+                total = math.nan
+            if not math.isfinite(total):
+                message = f"the score {score!r} is not a finite number; give fairseq's output{file.hint}"
+                raise InputError(message, file.path, number)
+            found[kind][int(sentence)].append(Record(number, int(sentence), join_subwords(text), total))
     lists = found["D"] or found["H"]
     for sentence in range(len(lists)):
         if sentence not in lists:
@@ -100,8 +140,6 @@ def _fairseq(file: TextFile) -> Iterator[str]:
         yield from lists[sentence]
 
 
-def as_moses(file: TextFile, format: str) -> TextFile:
-    """A list of one of the `LIST_FORMATS`, as a Moses list."""
-    if format == "nbest":
-        return file
-    return TextFile(file.path, _fairseq(file) if format == "fairseq" else _by_line(file, format))
+def foreign_list(file: TextFile, format: str) -> RecordList:
+    records = _fairseq(file) if format == "fairseq" else _by_line(file, format)
+    return RecordList(records, file.path, format, is_literal=format == "jsonl")

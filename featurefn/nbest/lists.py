@@ -1,163 +1,136 @@
-"""Reading Moses n-best lists."""
+"""Reading an n-best list of any format, with what features need of it."""
 
-from collections.abc import Iterator, Set
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Collection, Iterator, Set
+from dataclasses import replace
 
 import numpy as np
 
-from cython_ext.scan.nbest import scan_nbest
-from cython_ext.scan.tokens import Interner
-from featurefn.arrays import Array, Doubles, Flags, Ints, offsets_of
+from featurefn.arrays import Flags, offsets_of
 from featurefn.errors import InputError
 from featurefn.features import Translations
-from featurefn.features.sparse import Sparse
-from featurefn.io.files import Block, PathLike, TextFile
+from featurefn.io.files import PathLike, TextFile
 from featurefn.io.formats import LIST_FORMATS, detect_format
-from featurefn.nbest.foreign import as_moses
+from featurefn.nbest.candidates import NBest
+from featurefn.nbest.foreign import foreign_list
+from featurefn.nbest.moses import MosesList
+from featurefn.nbest.records import RecordList
 from featurefn.symbols import Symbols
 from featurefn.text import Parser
 from featurefn.trees import Links, Sentences, Trees
+from featurefn.trees.pairing import check_lengths
+
+type List = MosesList | RecordList
 
 
-@dataclass(frozen=True)
-class NBest:
-    """The candidates of some consecutive sentences, in the list's order."""
-
-    translations: Translations
-    offsets: Ints  # cut the candidates into sentences
-    layout: dict[str, int]  # the name and width of each dense feature, in column order
-    dense: Doubles
-    sparse: Sparse
-    names: Symbols  # of features; shared by a list's batches
-    block: Block
-    spans: Array  # [n, 6] into the block: a line's start, its text's start and end, and the ends of its
-    # features, its total and itself
+def open_list(file: TextFile, format: str | None, dense: Collection[str] = ()) -> List:
+    """`dense` are names that are those of dense features even if they hold _."""
+    format = detect_format(file, format, LIST_FORMATS, "--list-format")
+    return MosesList(file, dense) if format == "nbest" else foreign_list(file, format)
 
 
-def _last_sentence_start(data: bytes) -> int:
-    end, last_id = len(data), None
-    while end:
-        start = data.rfind(b"\n", 0, end - 1) + 1
-        if sentence := data[start:end].partition(b"|||")[0].strip():
-            if last_id not in (None, sentence):
-                break
-            last_id = sentence
-        end = start
-    return end
+def first_candidate(lists: List, path: PathLike) -> NBest:
+    if (first := lists.first()) is None:
+        raise InputError("this n-best list is empty; give one with a candidate for each sentence", path)
+    return first
 
 
-@dataclass(frozen=True)
-class _Lines:
-    block: Block
-    numbers: Ints
-
-    def error(self, row: int, message: str) -> InputError:
-        return InputError(message, self.block.path, self.block.line + self.numbers[row])
-
-    def refuse(self, faulty: Flags, message: str) -> None:
-        if faulty.any():
-            raise self.error(int(faulty.argmax()), message)
+def with_parses(lists: NBest, parser: Parser) -> NBest:
+    """With the parser's tokens and trees for the candidates that have words and no tree."""
+    if (parsed := lists.parses.get(parser.name)) is None:
+        parsed = _parsed(lists, parser)
+    return replace(lists, translations=parsed, parses={**lists.parses, parser.name: parsed})
 
 
-def _word_links(links: Links, source_lengths: Ints, lengths: Ints, has_start: Flags, lines: _Lines) -> Links:
-    """Links between words alone. A chart decoder's count <s> as word 0, and join the two </s>."""
-    ends = np.full((len(links), 2), -1)
-    filled = links.lengths > 0
-    ends[filled] = np.column_stack([links.source, links.target])[links.offsets[1:][filled] - 1]
-    at_end = ends[:, 1] == lengths + 1
-    chart = has_start | (at_end & (ends[:, 0] == source_lengths + 1))
-    other_source = at_end & (ends[:, 0] != source_lengths + 1)
-    lines.refuse(other_source, "the links imply another source length; give the trees of the tokens that were decoded")
-    row = links.owners
-    kept = ~chart[row] | ((links.target != 0) & (links.target != lengths[row] + 1))
+def _parsed(lists: NBest, parser: Parser) -> Translations:
+    own = lists.translations
+    is_bare = ~lists.given.tree & (lists.words.lengths > 0)
+    if own.trees is not None and not is_bare.any():
+        return own
+    if own.trees is None or not lists.given.tree.any():  # all are parsed, so the morphology stays
+        trees = parser.parse(lists.words, lists.origin.is_escaped, lists.error)
+        return replace(own, text=trees.plain, trees=trees)
+    bare = np.flatnonzero(is_bare)
+    trees = parser.parse(
+        lists.words.take(bare), lists.origin.is_escaped, lambda row, why: lists.error(int(bare[row]), why)
+    )
+    rows = np.arange(len(lists))
+    rows[bare] = len(lists) + np.arange(len(bare))
+    text = Sentences.join([lists.words, trees.plain])
+    return replace(own, text=text.take(rows), trees=Trees.join([own.trees, trees]).take(rows))
+
+
+def _word_links(lists: NBest, source: Trees, usable: Flags) -> Links:
+    """Links between words alone, of the `usable` lines. A chart decoder's count <s> as word 0, and join both </s>."""
+    batch, links = lists.translations, lists.translations.links
+    assert links is not None
+    source_lengths = source.lengths[batch.sentences]
+    lengths = (batch.text if batch.trees is None else batch.trees).lengths
+    last = np.full((len(links), 2), -1)
+    filled = usable & (links.lengths > 0)
+    last[filled] = np.column_stack([links.source, links.target])[links.offsets[1:][filled] - 1]
+    ends_target = last[:, 1] == lengths + 1
+    ends_source = last[:, 0] == source_lengths + 1
+    remedy = "give the trees of the tokens that were decoded"
+    lists.refuse(ends_target & ~ends_source, f"the links imply another source length; {remedy}")
+    is_chart = (lists.given.start | (ends_target & ends_source))[row := links.owners]
+    kept = usable[row] & (~is_chart | ((links.target != 0) & (links.target != lengths[row] + 1)))
     offsets = offsets_of(np.bincount(row[kept], minlength=len(links)))
-    links = Links(offsets, (links.source - chart[row])[kept], (links.target - chart[row])[kept])
+    links = Links(offsets, (links.source - is_chart)[kept], (links.target - is_chart)[kept])
     if fault := links.outside(source_lengths, lengths):
-        raise lines.error(fault[0], f"{fault[1]}; give the trees of the tokens that were decoded")
+        raise lists.error(fault[0], f"{fault[1]}; {remedy}")
     return links
 
 
-def with_parses(batch: Translations, parser: Parser) -> Translations:
-    """The batch with the parser's tokens and trees for the translations that have words and no tree."""
-    assert batch.trees is not None
-    bare = np.flatnonzero((batch.trees.lengths == 0) & (batch.text.lengths > 0))
-    if len(bare) == np.count_nonzero(batch.text.lengths):  # so that the morphology stays
-        trees = parser.parse(batch.text)
-        return replace(batch, text=trees.plain, trees=trees)
-    parsed, rows = parser.parse(batch.text.take(bare)), np.arange(len(batch))
-    rows[bare] = len(batch) + np.arange(len(bare))
-    text, trees = Sentences.join([batch.text, parsed.plain]), Trees.join([batch.trees, parsed])
-    return replace(batch, text=text.take(rows), trees=trees.take(rows))
+def _with_needs(lists: NBest, needs: Set[str], source: Trees | None, parser: Parser | None) -> NBest:
+    has_words = lists.words.lengths > 0
+    has_links = lists.given.links
+    if parser:
+        lists = with_parses(lists, parser)
+        has_links = has_links & (lists.given.tree | (parser.tokenizer == "none"))  # they count the list's tokens
+    elif "trees" in needs:
+        message = "this candidate has no tree; decode with -n-best-trees, or give --parser"
+        lists.refuse(~lists.given.tree & has_words, message)
+    if "links" in needs:
+        message = "this candidate has no links; decode with -print-alignment-info-in-n-best, and keep its tokens"
+        lists.refuse(~has_links & has_words, message)
+    links = None
+    if source is not None and lists.translations.links is not None and ("links" in needs or has_links.any()):
+        links = _word_links(lists, source, has_links)
+    return replace(lists, translations=replace(lists.translations, links=links, source=source))
+
+
+def _check_order(lists: NBest, last_id: int) -> None:
+    ids = lists.translations.sentences
+    steps = np.diff(ids, prepend=last_id)
+    for row in np.flatnonzero((steps < 0) | (steps > 1))[:1].tolist():
+        due = ids[row] - steps[row] + 1
+        raise lists.error(row, f"found sentence {ids[row]} where {due} is due; list every sentence, in order from 0")
 
 
 def scan_lists(
-    file: TextFile, needs: Set[str], source: Trees | None, symbols: Symbols, parser: Parser | None = None
+    file: List, needs: Set[str], source: Trees | None, symbols: Symbols, parser: Parser | None = None
 ) -> Iterator[NBest]:
-    """A Moses list in batches. Under the need "any trees", a candidate with no tree gets one with no words."""
-    if source is None and needs & {"source", "links"}:
+    """A list in batches. Under the need "any trees", a candidate with no tree gets one with no words."""
+    with_links = bool(needs & {"source", "links"})
+    if source is None and with_links:
         raise InputError("a feature reads the source sentences; give their trees with --source")
-    names = Symbols()
-    interners = Interner(symbols.add_escaped), Interner(names.add)
-    columns, last_id = None, -1
-    with_trees = bool(needs & {"trees", "any trees"} or parser)
-    for block in file.blocks(_last_sentence_start):
-        if block.data.isspace():
-            continue
-        with block.located():
-            found, words, scores, trees, links = scan_nbest(
-                block.data, *interners, columns, with_trees, bool(needs & {"source", "links"})
-            )
-        ids, lines, columns = found["ids"], _Lines(block, found["numbers"]), scores["layout"]
-        steps = np.diff(ids, prepend=last_id)
-        if len(jumps := np.flatnonzero((steps < 0) | (steps > 1))):
-            due = ids[jumps[0]] - steps[jumps[0]] + 1
-            message = f"found sentence {ids[jumps[0]]} where {due} is due; list every sentence, in order from 0"
-            raise lines.error(int(jumps[0]), message)
-        last_id = ids[-1]
+    last_id = -1
+    lengths = []
+    for lists in file.batches(symbols, bool(needs & {"trees", "any trees"} or parser), with_links):
+        _check_order(lists, last_id)
+        last_id = int(lists.translations.sentences[-1])
         if source is not None:
-            lines.refuse(ids >= len(source), f"the source has only {len(source)} sentences; give the matching one")
-        layout = {names[name]: len(list(run)) for name, run in groupby(columns.tolist())}
-        if sum(layout.values()) != len(columns):
-            raise lines.error(0, "a dense feature appears twice; give each its own name")
-
-        text = Sentences(symbols=symbols, **words)
-        batch = Translations(text, ids, Trees(symbols=symbols, **trees) if with_trees else None, None, source)
-        has_words, has_links = text.lengths > 0, found["has_links"]
-        if parser:
-            batch = with_parses(batch, parser)
-            has_links = has_links & (found["has_tree"] | (parser.tokenizer == "none"))  # they count the list's tokens
-        elif "trees" in needs:
-            message = "this candidate has no tree; decode with -n-best-trees, or give --parser"
-            lines.refuse(~found["has_tree"] & has_words, message)
-        if "links" in needs:
-            message = "this candidate has no links; decode with -print-alignment-info-in-n-best, and keep its tokens"
-            lines.refuse(~has_links & has_words, message)
-        if source is not None and needs & {"source", "links"} and (has_links | ~has_words).all():
-            lengths = (text if batch.trees is None else batch.trees).lengths
-            aligned = _word_links(Links(**links), source.lengths[ids], lengths, found["has_start"], lines)
-            batch = replace(batch, links=aligned)
-        yield NBest(
-            batch,
-            np.append(np.flatnonzero(steps), len(ids)).astype(np.int32),
-            layout,
-            scores["dense"],
-            Sparse(scores["sparse_offsets"], scores["sparse_names"], scores["sparse_values"]),
-            names,
-            block,
-            found["spans"],
-        )
-    if last_id < 0:
-        raise InputError("this n-best list is empty; give one with a candidate for each sentence", file.path)
-    if source is not None and last_id + 1 != len(source):
-        raise InputError(
-            f"has {last_id + 1} sentences, but the source has {len(source)}; give matching files", file.path
-        )
-
-
-def first_layout(file: TextFile) -> dict[str, int]:
-    """The dense features of a list that is still to be read."""
-    return next(scan_lists(file.start(), frozenset(), None, Symbols())).layout
+            message = f"the source has only {len(source)} sentences; give the matching one"
+            lists.refuse(lists.translations.sentences >= len(source), message)
+            lengths.append(lists.words.lengths[lists.offsets[:-1]])
+        yield _with_needs(lists, needs, source, parser)
+    if source is not None and lengths:
+        path = lists.origin.path
+        if last_id + 1 != len(source):
+            raise InputError(
+                f"has {last_id + 1} sentences, but the source has {len(source)}; give matching files", path
+            )
+        check_lengths(np.concatenate(lengths), path, source.lengths, "the source")
 
 
 def stream_nbest(
@@ -169,5 +142,6 @@ def stream_nbest(
     parser: Parser | None = None,
 ) -> Iterator[NBest]:
     """A list in batches of whole sentences. Trees and links are read, and required, if `needs` names them."""
-    file = TextFile(path)
-    return scan_lists(as_moses(file, detect_format(file, format, LIST_FORMATS)), needs, source, Symbols(), parser)
+    file = open_list(TextFile(path), format)
+    first_candidate(file, path)
+    return scan_lists(file, needs, source, Symbols(), parser)

@@ -9,13 +9,20 @@ from featurefn.errors import InputError
 
 
 @cache
+def _entries(group: str) -> list[tuple[str, str]]:
+    return sorted({(entry.name, entry.value) for entry in entry_points(group=group)})
+
+
 def installed(group: str) -> dict[str, str]:
     """Each name in the group, and its `module:Class`."""
-    return {entry.name: entry.value for entry in entry_points(group=group)}
+    return dict(_entries(group))
 
 
 def load_plugin(name: str, group: str = "") -> Any:
+    places = [place for own, place in _entries(group) if own == name] if group else []
+    if len(places) > 1:
+        raise InputError(f"{' and '.join(places)} are both installed as {name}; write the one you mean in its place")
     try:
-        return pkgutil.resolve_name(installed(group).get(name, name) if group else name)
+        return pkgutil.resolve_name(places[0] if places else name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot load {name} ({error}); install its module or put it on PYTHONPATH") from None

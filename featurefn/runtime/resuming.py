@@ -12,6 +12,7 @@ from featurefn.arrays import Array
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, open_model, save_model
+from featurefn.io.output import is_stream
 from featurefn.runtime import torchrun
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 def resumable(output: PathLike) -> Iterator[Path | None]:
     """A folder for checkpoints beside `output`, or None if that is a stream. They are removed once the block has
     succeeded."""
-    if os.fspath(output) == "-" or (Path(output).exists() and not Path(output).is_file()):
+    if is_stream(output):
         yield None
         return
     folder = Path(f"{os.fspath(output)}.checkpoints")
@@ -52,13 +53,15 @@ class Checkpoint:
             self._path.parent.mkdir(exist_ok=True)
             save_model(self._path, self.kind, {"key": self.key, **settings}, arrays)
 
-    def resume(self, restore: Callable[[ModelFile], str]) -> None:
-        """Calls `restore` if this run has saved its state. That returns how far the run had come: `epoch 2`."""
+    def resume(self, restore: Callable[[ModelFile], str], fits: Callable[[Any], bool] | None = None) -> None:
+        """Calls `restore` if this run has saved its state. That returns how far the run had come: `epoch 2`. `fits`
+        is a further test of the saved settings."""
         if not (self._path and self._path.exists()):
             return
         try:
             with open_model(self._path, self.kind) as file:
-                reached = restore(file) if file.settings["key"] == self.key else None
+                is_this_run = file.settings["key"] == self.key and (fits is None or fits(file.settings))
+                reached = restore(file) if is_this_run else None
         except InputError as error:  # its remedy is for a model, of which there is another copy
             raise InputError(f"{str(error).rsplit('; ', 1)[0]}; delete it to start afresh") from None
         if reached:

@@ -8,6 +8,7 @@ from cython_ext.scan.links import scan_links
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike, TextFile
 from featurefn.trees.columns import Links, Trees
+from featurefn.trees.pairing import check_lengths
 from featurefn.trees.readers import read_trees
 
 
@@ -40,12 +41,15 @@ def read_parallel(
 ) -> ParallelTrees:
     """Two files of trees and their alignment, checked against each other. `morphology` is for the target."""
     pairs = ParallelTrees(
-        read_trees(source, format), read_trees(target, format, morphology=morphology), read_links(links)
+        read_trees(source, format, for_insertion=True),
+        read_trees(target, format, morphology=morphology, for_insertion=True),
+        read_links(links),
     )
     for path, count in (target, len(pairs.target)), (links, len(pairs.links)):
         if count != len(pairs):
             remedy = "give parallel files, in which an empty line counts as a sentence"
             raise InputError(f"has {count} sentences, but {source} has {len(pairs)}; {remedy}", path)
+    check_lengths(pairs.source.lengths, source, pairs.target.lengths, target)
     if fault := pairs.links.outside(pairs.source.lengths, pairs.target.lengths):
         raise InputError(f"{fault[1]}; align these same tokens, source first", links, fault[0] + 1)
     return pairs

@@ -1,72 +1,73 @@
 """Reading trees and plain text."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from cython_ext.scan.conll import scan_conll
 from cython_ext.scan.nested import scan_nested
 from cython_ext.scan.tokens import Interner, scan_text
-from cython_ext.trees.shape import find_fault
-from featurefn.errors import InputError
+from featurefn.io.escaping import unescaping
 from featurefn.io.files import Block, PathLike, TextFile, as_paths
-from featurefn.io.formats import TREE_FORMATS, detect_format
+from featurefn.io.formats import TEXT_FORMATS, TREE_FORMATS, detect_format
 from featurefn.symbols import Symbols
 from featurefn.trees.columns import Sentences, Trees
-
-_TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t]*\n", re.DOTALL)
-
-
-def _after_last_blank_line(data: bytes) -> int:
-    match = _TO_LAST_BLANK_LINE.match(data)
-    return match.end() if match else 0
+from featurefn.trees.conll import scan_conll_blocks
+from featurefn.trees.limits import check_limits
 
 
-def _conll_trees(block: Block, symbols: Symbols, interner: Interner, morphology: bool) -> Trees:
+def word_interner(symbols: Symbols, format: str) -> Interner:
+    """Entities stand for characters only in Moses's formats."""
+    return Interner(unescaping(symbols.add) if format in ("xml", "brackets", "nbest", "moses") else symbols.add)
+
+
+def scan_nested_trees(block: Block, symbols: Symbols, interner: Interner, format: str = "brackets") -> Trees:
     with block.located():
-        columns, lines = scan_conll(block.data, interner, morphology)
-    offsets, heads = columns["offsets"], columns["heads"]
-    if (word := find_fault(offsets, heads)) >= 0:
-        length = np.diff(offsets)[np.searchsorted(offsets, word, "right") - 1]
-        finding = (
-            f"head {heads[word] + 1} is outside this {length}-word sentence; give a word's number, or 0"
-            if heads[word] >= length
-            else f"{symbols[columns['words'][word]]!r} is on a cycle of heads; every word must lead to head 0"
-        )
-        raise InputError(finding, block.path, block.line + lines[word])
-    return Trees.from_heads(symbols, **columns)
+        return Trees(symbols=symbols, **scan_nested(block.data, interner, format == "xml"))
 
 
-def scan_trees(file: TextFile, format: str, symbols: Symbols, morphology: bool = False) -> Iterator[Trees]:
-    interner = Interner(symbols.add if format == "conll" else symbols.add_escaped)
-    for block in file.blocks(_after_last_blank_line if format == "conll" else len):
-        if format == "conll":
-            yield _conll_trees(block, symbols, interner, morphology)
-            continue
-        with block.located():
-            trees = Trees(symbols=symbols, **scan_nested(block.data, interner, format == "xml"))
-        unset = np.zeros_like(trees.words)
-        yield replace(trees, lemmas=unset, feats=unset, upos=unset) if morphology else trees
+def scan_words(block: Block, symbols: Symbols, interner: Interner) -> Sentences:
+    with block.located():
+        return Sentences(symbols=symbols, **scan_text(block.data, interner))
 
 
-def scan_sentences(file: TextFile, symbols: Symbols) -> Iterator[Sentences]:
-    interner = Interner(symbols.add_escaped)
+def _with_morphology(trees: Trees) -> Trees:
+    unset = np.zeros_like(trees.words)
+    return trees.unchecked(lemmas=unset, feats=unset, upos=unset)
+
+
+def _scan_trees(
+    file: TextFile, format: str, symbols: Symbols, morphology: bool, for_insertion: bool
+) -> Iterator[Trees]:
+    if format == "conll":
+        for found in scan_conll_blocks(file, symbols, morphology):
+            found.require_heads()
+            check_limits(found.trees, found.block, found.lines, for_insertion)
+            yield found.trees
+        return
+    interner = word_interner(symbols, format)
     for block in file.blocks():
-        yield Sentences(symbols=symbols, **scan_text(block.data, interner))
+        trees = scan_nested_trees(block, symbols, interner, format)
+        check_limits(trees, block, for_insertion=for_insertion)
+        yield _with_morphology(trees) if morphology else trees
 
 
 def stream_trees(
-    path: PathLike, format: str | None = None, *, symbols: Symbols | None = None, morphology: bool = False
+    path: PathLike,
+    format: str | None = None,
+    *,
+    symbols: Symbols | None = None,
+    morphology: bool = False,
+    for_insertion: bool = False,
+    by_line: bool = False,
 ) -> Iterator[Trees]:
     """The trees of a file in batches, which share their symbols.
 
-    `format` is "conll" (-U or -X), "xml" or "brackets"; by default the content tells. With `morphology`,
-    the `lemmas`, `feats` and `upos` columns are filled too.
+    `format` is "conll" (-U or -X), "xml" or "brackets"; by default the content tells. With `morphology`, the `lemmas`,
+    `feats` and `upos` columns are filled too. `for_insertion` refuses trees past the insertion model's limit. With
+    `by_line`, each tree comes as soon as it is whole, and before more is read.
     """
-    file = TextFile(path)
-    return scan_trees(file, detect_format(file, format, TREE_FORMATS), symbols or Symbols(), morphology)
+    file = TextFile(path, by_line)
+    return _scan_trees(file, detect_format(file, format, TREE_FORMATS), symbols or Symbols(), morphology, for_insertion)
 
 
 def read_trees(
@@ -75,24 +76,34 @@ def read_trees(
     *,
     symbols: Symbols | None = None,
     morphology: bool = False,
+    for_insertion: bool = False,
 ) -> Trees:
     """All the trees of one or more files. The options are those of `stream_trees`."""
     symbols = symbols or Symbols()
     parts = [
         trees
         for path in as_paths(paths)
-        for trees in stream_trees(path, format, symbols=symbols, morphology=morphology)
+        for trees in stream_trees(path, format, symbols=symbols, morphology=morphology, for_insertion=for_insertion)
     ]
     return Trees.join(parts or [parse_brackets("", symbols)])
 
 
-def read_text(paths: Sequence[PathLike], format: str | None = None) -> Sentences:
+def _scan_text(file: TextFile, format: str, symbols: Symbols) -> Iterator[Sentences]:
+    if format in TEXT_FORMATS:
+        interner = word_interner(symbols, format)
+        return (scan_words(block, symbols, interner) for block in file.blocks())
+    if format == "conll":
+        blocks = scan_conll_blocks(file, symbols, morphology=True)
+        return (found.trees if found.is_parsed.all() else found.trees.plain for found in blocks)
+    return _scan_trees(file, format, symbols, morphology=True, for_insertion=False)
+
+
+def read_text(paths: PathLike | Sequence[PathLike], format: str | None = None) -> Sentences:
     """The sentences of some files of tokenised text or trees: `Trees`, with morphology, if all have trees."""
     symbols = Symbols()
     parts: list[Sentences] = []
-    for file in map(TextFile, paths):
-        found = detect_format(file, format, (*TREE_FORMATS, "text"))
-        parts += scan_sentences(file, symbols) if found == "text" else scan_trees(file, found, symbols, True)
+    for file in map(TextFile, as_paths(paths)):
+        parts += _scan_text(file, detect_format(file, format, (*TREE_FORMATS, *TEXT_FORMATS)), symbols)
     if trees := [part for part in parts if isinstance(part, Trees)]:
         parts = [Trees.join(trees)] if len(trees) == len(parts) else [part.plain for part in parts]
     return Sentences.join(parts or [Sentences.from_tokens([])])
@@ -100,6 +111,5 @@ def read_text(paths: Sequence[PathLike], format: str | None = None) -> Sentences
 
 def parse_brackets(text: str, symbols: Symbols | None = None) -> Trees:
     """The trees of a string, one per line: `[sent [root [subj [NN owls]] [VB hoot]]]`."""
-    symbols, block = symbols or Symbols(), Block("<string>", 1, text.encode())
-    with block.located():
-        return Trees(symbols=symbols, **scan_nested(block.data, Interner(symbols.add_escaped), False))
+    symbols = symbols or Symbols()
+    return scan_nested_trees(Block("<string>", 1, text.encode()), symbols, word_interner(symbols, "brackets"))

@@ -30,6 +30,7 @@ def perplexity_table(rows: list[dict[str, Any]]) -> str:
 @options.as_json
 @options.any_format
 @options.parser()
+@options.any_scheme
 @options.threads
 def perplexity(surprisal: str | None, as_json: bool, **rest: Any) -> None:
     """Compare the perplexity of a reference and of candidate outputs.

@@ -2,25 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
 
-from featurefn.arrays import offsets_of
-from featurefn.decoder import Decoder
+from featurefn.arrays import offsets_of, owners
+from featurefn.decoder import Decoded, Decoder
 from featurefn.features.sparse import Sparse
 from featurefn.io.files import PathLike
-from featurefn.metrics import Metric
-from featurefn.metrics.references import References
+from featurefn.nbest.candidates import NBest, Origin
 from featurefn.runtime.progress import progress
 from featurefn.symbols import Symbols
-from featurefn.text import Parser
-from featurefn.trees import read_trees
-from tuning.drivers.job import Job, moved_paths
-from tuning.drivers.rounds import ROUNDS, Callback, Decoding, History, run_key, run_rounds
-from tuning.optimisers.mira import Candidates, MiraSettings
+from featurefn.trees import Trees
+from tuning.drivers.identity import Identity, run_key
+from tuning.drivers.job import Job, Judge
+from tuning.drivers.rounds import ROUNDS, Callback, Decoding, History, run_rounds
+from tuning.optimisers.candidates import Candidates
 
 NBEST = 100
+
+_BATCH = 500  # sentences
+
+
+def _as_lists(decoded: Sequence[Decoded], first: int, source: PathLike) -> NBest:
+    """Of sentences from number `first` on."""
+    trees = Trees.join([each.translations.trees for each in decoded if each.translations.trees is not None])
+    sentences = first + owners(offsets_of([len(each.dense) for each in decoded]))
+    lists = NBest.of_trees(Origin(f"the translation of {source}", "nbest", False, True), 0, sentences + 1, trees)
+    return replace(lists, translations=replace(lists.translations, sentences=sentences))
 
 
 def tune_decoder(
@@ -29,37 +39,37 @@ def tune_decoder(
     reference: PathLike | Sequence[PathLike],
     output: PathLike,
     *,
-    metric: str | Metric = "bleu",
     rounds: int = ROUNDS,
-    settings: MiraSettings | None = None,
     search: dict[str, Any] | None = None,
     callback: Callback | None = None,
-    parser: Parser | None = None,
-    format: str | None = None,
-    reference_format: str | None = None,
-    threads: int | None = None,
+    **keywords: Any,
 ) -> History:
     """Writes the configuration with the weights that decoded the tuning set best, the given ones included.
 
     `search` overrides the system's `SearchSettings`. `callback` gets the history after each round, and ends the run
-    by returning true. An interrupted run resumes after its last whole round.
+    by returning true. An interrupted run resumes after its last whole round. The keywords are as for `tune`.
     """
-    job = Job.checked(config, output, metric, settings, reference, source)
-    moved, decoder = moved_paths(job.config, output), Decoder(job.config, **search or {})
-    trees = read_trees(source, format)
-    references = References.read(reference, reference_format, job.metric.needs_trees, decoder.table.symbols, parser)
+    job = Job.checked(config, reference, output, keywords | {"source": source})
+    decoder = Decoder(job.config, **search or {})
+    trees = job.read_source()
+    assert trees is not None
+    references = job.read_references(decoder.table.symbols)
     references.check_count(source, len(trees))
-    decoder.warn_if_foreign(trees)
+    decoder.review(trees, job.options.any_scheme)
     decoder.model.tuneable(Symbols(), job.settings.freeze)  # refuses a misspelt name before decoding
 
     def decode(history: History) -> Decoding:
-        decoder.weights, parts = decoder.model.given | history.weights[-1], []
-        for number, decoded in enumerate(progress(decoder.decode(trees, NBEST, threads), "decoding", len(trees))):
-            batch = replace(decoded.translations, sentences=np.full(len(decoded.dense), number, np.int32))
-            sparse, statistics = Sparse.of(decoded.sparse, history.names), job.metric.statistics(batch, references)
-            parts.append(Candidates(offsets_of([len(batch)]), decoded.dense, sparse, statistics))
+        decoder.weights = decoder.model.given | history.weights[-1]
+        judge = Judge(job, references)
+        parts: list[Candidates] = []
+        found = progress(decoder.decode(trees, NBEST, job.options.threads), "decoding", len(trees))
+        for number, decoded in enumerate(batched(found, _BATCH, strict=False)):
+            lists = _as_lists(decoded, number * _BATCH, source)
+            dense = np.vstack([each.dense for each in decoded])
+            sparse = Sparse.of([row for each in decoded for row in each.sparse], history.names)
+            parts.append(Candidates(lists.offsets, dense, sparse, judge.statistics(lists)))
+        judge.finish(lists.origin.path)
         return Decoding(Candidates.join(parts), decoder.model, ranked=True)
 
-    described = job.metric.name, job.metric.settings, job.settings, decoder.settings
-    key = run_key(job.config, references, *described, list(trees.tokens()), trees.heads.tolist())
-    return run_rounds(decode, job, moved, key, rounds, callback)
+    key = run_key(job, references, decoder.settings, list(trees.tokens()), trees.heads.tolist())
+    return run_rounds(decode, job, Identity(key, job), rounds, callback)

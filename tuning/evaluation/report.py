@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 lazy import jinja2
 
+from featurefn.arrays import Doubles
 from featurefn.io.files import PathLike
 from featurefn.io.output import write_lines
 from featurefn.lm import LanguageModel
-from featurefn.metrics import ChrF
+from featurefn.metrics.bootstrap import spell_p
 from featurefn.metrics.references import References
 from featurefn.trees import Trees
 
@@ -20,7 +21,8 @@ DARKEST = 15  # nats
 
 def _arcs(trees: Trees | None, n: int) -> list[dict[str, Any]]:
     """Each arc of one tree, with a level above all that it spans."""
-    arcs, heights = [], np.zeros(n, int)  # over the gap after each word
+    arcs = []
+    heights = np.zeros(n, int)  # over the gap after each word
     if trees is None or len(trees.words) != n:
         return []
     for word, head in sorted(enumerate(trees.heads.tolist()), key=lambda arc: abs(arc[0] - arc[1])):
@@ -54,10 +56,11 @@ def write_report(
     rows: Sequence[dict[str, Any]],
     references: References,
     outputs: Sequence[References],
+    scores: Sequence[Doubles],
     model: LanguageModel | None,
 ) -> None:
-    """Each output is set beside the first, on the sentences whose chrF changed most; a lone one shows its worst."""
-    scores = [ChrF().score(ChrF().statistics(output.translations, references)) for output in outputs]
+    """Each output is set beside the first, on the sentences whose chrF `scores` changed most; a lone one shows its
+    worst."""
 
     def section(title: str, order: Any, *systems: int) -> dict[str, Any]:
         cases = [
@@ -76,6 +79,7 @@ def write_report(
             order = np.argsort(change, kind="stable")[: np.count_nonzero(change < 0)]
             sections.append(section(f"{title} in {outputs[other].name}", order, 0, other))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["p"] = spell_p
     template = environment.from_string(files("tuning.evaluation").joinpath("report.html").read_text("utf-8"))
     page = template.render(rows=rows, references=references, sections=sections, shaded=bool(model), darkest=DARKEST)
     write_lines(path, [page])

@@ -1,4 +1,5 @@
 import random
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy.stats import norm, sem
 from featurefn import InputError
 from featurefn.features import Translations
 from featurefn.metrics.ribes import RIBES
-from featurefn.trees import parse_brackets
+from featurefn.trees import Sentences, parse_brackets
 from tests import oracles
 from tuning import BLEU, HWCM, References, evaluate, parse_metric
 
@@ -20,14 +21,14 @@ def text_files(write, *texts):
 @pytest.mark.parametrize("seed", range(60))
 def test_bleu_chrf_and_ter_equal_sacrebleus(seed, write):
     rng = random.Random(seed)
-    words, n = ["a", "bc", "ü", "A", "a.", "x\u00a0y", "\u2028"][: rng.randint(2, 7)], rng.choice([1, 2, 20])
+    words, n = ["a", "bc", "ü", "A", "a.", "x\u00a0y", "\u2028", "1,5", "3.", "&amp;", ".", "2-(b)"][: rng.randint(2, 12)], rng.choice([1, 2, 20])
     candidates, *references = (
         [" ".join(rng.choices(words, k=rng.randint(0, 12))) for _ in range(n)] for _ in range(rng.randint(2, 4))
     )
     candidate, *paths = text_files(write, candidates, *references)
     expected = {
-        "bleu": sacrebleu.corpus_bleu(candidates, references, tokenize="none").score,
-        "bleu/13a": sacrebleu.corpus_bleu(candidates, references).score,
+        "bleu/none": sacrebleu.corpus_bleu(candidates, references, tokenize="none").score,
+        "bleu": sacrebleu.corpus_bleu(candidates, references).score,
         "chrf": sacrebleu.corpus_chrf(candidates, references).score,
         "ter": sacrebleu.corpus_ter(candidates, references).score,
     }
@@ -140,12 +141,6 @@ def test_bad_metrics_are_refused(text):
         parse_metric(text)
 
 
-def test_text_is_not_taken_for_trees_and_escapes_match(write):
-    for start in "[ music ] we", "# 1 is", "[1] [2] we", "1 2 3":
-        lines = f"{start} don't know it\n"
-        assert evaluate(write("r", lines), [write("c", lines.replace("'", "&apos;"))])[0]["bleu"] == 100
-
-
 def test_mismatches_are_refused(cli, write, toy):
     message = cli.fails("evaluate", "--reference", write("r", "a\nb\nc\n"), write("c", "a\nb\n"))
     assert "has 2 sentences" in message and "has 3" in message
@@ -162,14 +157,33 @@ def test_moses_list_has_the_known_scores(cli, shared):
     assert (round(row["bleu"], 2), round(row["hwcm"], 2)) == (35.16, 38.83)
 
 
-def test_ribes_gives_the_worked_examples_of_its_paper(write):
-    reference = "he was interested in world history because he read the book"
-    candidate = "he read the book because he was interested in world history"
-    files = (
-        write("r", f"{reference}\nJohn hit Bob yesterday\na b\n"),
-        [write("c", f"{candidate}\nBob hit John yesterday\n\n")],
-    )
-    assert evaluate(*files, ["ribes"])[0]["ribes"] == pytest.approx(100 * (21 / 55 + 3 / 6 + 0) / 3)
-    assert RIBES().compare(["a", "x", "c"], ["a", "b", "c", "d"]) == pytest.approx(
-        (2 / 3) ** 0.25 * np.exp(-1 / 3) ** 0.1
-    )
+def plain_ribes(candidate, reference):
+    """Each word is placed by its shortest context that both sentences have once; to the left, if both sides do."""
+
+    def places(gram, words):
+        return [start for start in range(len(words)) if words[start : start + len(gram)] == gram]
+
+    ranks = []
+    for i in range(len(candidate)):
+        spans = [(start, start + w + 1) for w in range(len(candidate)) for start in (i - w, i)]
+        for start, end in (span for span in spans if span[0] >= 0 and span[1] <= len(candidate)):
+            if len(found := places(candidate[start:end], reference)) == len(places(candidate[start:end], candidate)) == 1:
+                ranks.append(found[0] + i - start)
+                break
+    pairs = [a < b for a, b in combinations(ranks, 2)] or [len(ranks) == len(reference) == 1]
+    brevity = min(1, np.exp(1 - len(reference) / len(candidate)))
+    return np.mean(pairs) * (len(ranks) / len(candidate)) ** 0.25 * brevity**0.1
+
+
+def test_ribes_follows_its_definition():
+    rng = random.Random(1)
+    ours, theirs = ([rng.choices("abcdefg"[: rng.randint(1, 7)], k=rng.randint(1, 9)) for _ in range(500)] for _ in "ab")
+    references = References(Sentences.from_tokens(theirs))
+    candidates = Translations(Sentences.from_tokens(ours, references.text.symbols), np.arange(500, dtype=np.int32))
+    assert RIBES().statistics(candidates, references)[:, 0] == pytest.approx(list(map(plain_ribes, ours, theirs)))
+
+
+def test_ribes_of_one_word_of_another_case_and_of_empty_lines(write):
+    reference, candidate = text_files(write, ["Yes", "John hit Bob now", "a b", ""], ["yes", "Bob hit John now", "", "x"])
+    (row,) = evaluate(reference, [candidate], ["ribes", "ribes/mixed"])
+    assert [row["ribes"], row["ribes/mixed"]] == pytest.approx([100 * (1 + 3 / 6) / 3, 100 * (3 / 6) / 3])

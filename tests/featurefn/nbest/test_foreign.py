@@ -19,9 +19,9 @@ LISTS = {
     "sockeye": "".join(f"{json.dumps(record)}\n" for record in SOCKEYE),
     "fairseq": "2024-01-01 | INFO | fairseq_cli.generate | loading model\nS-1\tx\nT-1\ty\nH-1\t-1\t\nP-1\t-1\nS-0\tx\n"
     'H-0\t-0.5\tHa@@ us, "A&B"\nP-0\t-1 -1\nH-0\t-0.75\ta ||| b c\nP-0\t-1\nGenerate test with beam=2: BLEU4 = 1\n',
-    "jsonl": '{"id": 0, "text": "Haus, \\"A&B\\"", "score": -0.5, "features": {"lm": [1, 2], "has_x": 1}}\n\n'
+    "jsonl": '{"id": 0, "text": "Haus, \\"A&B\\"", "score": -0.5, "features": {"lm": [1, 2]}}\n\n'
     '{"id": 0, "text": "a ||| b c", "score": -0.75, "features": {"lm": [3, 4]}}\n'
-    '{"id": 1, "text": "", "features": {"lm": [0, 0]}}',
+    '{"id": 1, "text": "", "score": -1, "features": {"lm": [0, 0]}}',
 }
 
 
@@ -51,7 +51,7 @@ def test_fairseqs_detokenised_lines_are_preferred(cli, write):
         ("H-0\t-1\ta\nH-2\t-1\tb\n", "list: sentence 1 has no candidate"),
         ("H-0\t-1\ta\nH-1\tnan\tb\n", "list:2: the score 'nan'"),
         ('{"id": 0, "text": "a"}\n{"id": 1}\n', "list:2: cannot read this line (it lacks 'text')"),
-        ('{"id": 0, "text": "a"}\n{"id": 1, "text": "a", "score": NaN}\n', "list:2: the score 'nan'"),
+        ('{"id": 0, "text": "a", "score": 1}\n{"id": 1, "text": "a", "score": NaN}\n', "list:2: a score is not"),
         ('{"id": 0, "text": "a"}\n{"id": 1, "te', "list:2: cannot read"),
         ("just some text\n", "list:1: found plain text where an n-best list is needed"),
     ],

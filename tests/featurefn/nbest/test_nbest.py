@@ -21,8 +21,8 @@ def test_fields_become_columns(write):
     (lists,) = stream_nbest(write("list", text), {"trees", "links"}, parse_brackets(TREE))
     batch = lists.translations
     assert list(batch.text.tokens()) == list(batch.trees.tokens()) == [["a", "&"]]
-    assert (lists.layout, lists.dense.tolist()) == ({"d": 1, "tm": 2, "w": 1}, [[1, 2, 0.3, 5]])
-    assert (lists.names[lists.sparse.columns[0]], lists.sparse.values.tolist()) == ("W_x=y", [4])
+    assert (lists.scores.layout, lists.scores.dense.tolist()) == ({"d": 1, "tm": 2, "w": 1}, [[1, 2, 0.3, 5]])
+    assert (lists.scores.names[lists.scores.sparse.columns[0]], lists.scores.sparse.values.tolist()) == ("W_x=y", [4])
     assert (batch.links.source.tolist(), batch.links.target.tolist()) == ([0, 1], [1, 0])
 
 
@@ -84,7 +84,7 @@ def test_rescoring_adds_a_plug_in_and_sorts_again(cli, write):
         "1 ||| c ||| LM0= -1 TM0= 0 0 Length0= 2 ||| 1 ||| 0-0",
         "1 ||| d ||| LM0= -1 TM0= 0 0 Length0= 2 ||| 1 ||| 0-0",
     ]
-    assert "kept from the list: LM0, TM0\ncomputed: Length0" in cli.messages
+    assert "kept from the list: LM0 (its model is absent), TM0\ncomputed: Length0" in cli.messages
     assert cli("rescore", "-f", config, write("list", LISTS), "--best") == "a a &amp;\nc\n"
 
 
@@ -105,7 +105,7 @@ def test_a_feature_written_for_search_reranks_too(cli, write):
         (f"[feature]\nplugins:RepeatScorer\n{WEIGHTS}", "ini:2: plugins:RepeatScorer is not a feature"),
         (f"[feature]\nabsent:Length\n{WEIGHTS}", "ini:2: cannot load absent:Length"),
         (f"{WEIGHTS}RDLM0= 1 1\n", "ini:4: no feature is named RDLM0"),
-        (f"{WEIGHTS}LM0= 2\n", "ini:4: LM0 has weights on line 2 too"),
+        ("[weigths]\nLM0= 1\n", "ini:1: neither we nor Moses know a section [weigths]; did you mean [weight]?"),
         ("[weight]\nLM0= 1\nTM0= 1\n", "ini:3: TM0 has 2 scores but 1 weights"),
         ("[weight]\nLM0= 1\nTM0 1 1\n", "ini:3: 'TM0' is not followed by ="),
         ("[weight]\nLM0= nan\n", "ini:2: 'nan' are not finite"),
@@ -125,7 +125,8 @@ def test_moses_configuration_reranks_its_own_list(cli, shared, write):
     golden = shared / "golden/nbest"
     best = write("best", cli("rescore", "-f", golden / "moses.ini", golden / "test.nbest.gz", "--best"))
     (row,) = cli.json("evaluate", "--reference", golden / "test.ref.trees.gz", best)
-    assert (round(row["bleu"], 2), row["hwcm"]) == (35.18, None)
+    assert (round(row["bleu"], 2), row["hwcm"]) == (35.16, None)
+    assert best.read_text().splitlines() == [s for b in stream_nbest(golden / "test.nbest.gz") for s in b.firsts().strings]
 
 
 def test_scores_are_read_as_python_reads_them(write):
@@ -133,7 +134,7 @@ def test_scores_are_read_as_python_reads_them(write):
     texts = [f"{rng.normal() * 10.0 ** rng.integers(-6, 9):.{rng.integers(18)}{form}}" for form in "fg" * 2000]
     texts += ["-0", "5.", ".5", "+1", "007"]
     (lists,) = stream_nbest(write("list", f"0 ||| a ||| A= {' '.join(texts)} ||| 0"))
-    assert lists.dense[0].tolist() == list(map(float, texts))
+    assert lists.scores.dense[0].tolist() == list(map(float, texts))
 
 
 def test_a_plug_in_whose_scores_the_list_holds_need_not_be_installed(cli, write):

@@ -19,7 +19,7 @@ def test_each_line_gets_exactly_one_tree(cli, pipeline, write):
         "",
         "It rained ; we left . Then it stopped .",
         "",
-        "a b c d R&D",
+        "a b c d R&amp;D",
     ]
     assert np.bincount(trees.owners[trees.heads < 0]).tolist() == [0, 1, 0, 1, 1]
     assert len(cli("parse", text, "--parser", pipeline, "--to", "xml").split("\n")) == 6

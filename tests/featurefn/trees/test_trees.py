@@ -22,7 +22,7 @@ CONLLU = """\
 """
 FORMS = {
     "conllu": CONLLU,
-    "conllx": "1 R&D _ _ D _ 3 x 2 nk\n2 [ü] _ _ N _ 3 sb _ _\n3 hoots _ _ V _ 0 root _ _\n\n",
+    "conllx": "1 R&D _ _ D _ 3 x 2 nk\n2 [ü] _ _ N _ 3 sb 3 sb\n3 hoots _ _ V _ 0 root 0 root\n\n",
     "xml": '<tree label="sent"><tree label="root"><tree label="sb"><tree label="nk"><tree label="D">R&amp;D</tree>'
     "</tree> <tree span='1' label='N' > &#91;ü&#93; </tree></tree><tree label=\"V\">hoots</tree></tree></tree>\n",
     "decoder": BRACKETS + "\n",
