@@ -1,5 +1,6 @@
 """Interruptions, full disks, closed pipes, sharing, and input of the wrong kind."""
 
+import os
 import pickle
 import resource
 import signal
@@ -46,18 +47,18 @@ def test_training_resumes_after_a_kill_to_the_same_bytes(cli, toy, write, tmp_pa
     assert model.read_bytes() == (tmp_path / "unbroken").read_bytes()
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_ends_a_long_search_and_keeps_the_old_output(threads, system, write, tmp_path):
+@pytest.mark.parametrize("threads, number", [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM)])
+def test_a_signal_ends_a_long_search_and_keeps_the_old_output(threads, number, system, write, tmp_path):
     """Each sentence would take minutes."""
-    source, output = write("source", ("[root " + "[obj [NOUN nuts]] " * 900 + "[VERB eat]]\n") * 4), write("out", "earlier")
+    source, output = write("source", ("[root " + "[obj [N nuts]] " * 900 + "[V eat]]\n") * 4), write("out", "earlier")
     command = "decode", "-f", system, source, "--beam", 5000, "--threads", threads, "-o", output
     # A shell's background jobs ignore Ctrl-C, and so would their children.
     with start(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_for(lambda: any(tmp_path.glob(".partial-*")), process)
         time.sleep(1)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
-        assert process.stderr.read().strip() == "featurefn: interrupted"
+        process.send_signal(number)
+        assert process.wait(20) == 128 + number
+        assert process.stderr.read().strip() == f"featurefn: {'interrupted' if number == signal.SIGINT else 'terminated'}"
     assert output.read_text() == "earlier" and sorted(tmp_path.iterdir()) == [output, source]
 
 
@@ -146,3 +147,18 @@ def test_a_model_that_a_configuration_names_is_no_output_and_nan_is_no_option(cl
     ):
         assert "also an input" in cli.fails(*command, "-f", system, "-o", system.parent / "rdlm")
     assert "not a finite number" in cli.fails(*command, "-f", system, "--cap", "nan")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_a_decoders_children_and_leaves_no_file(number, write, tmp_path):
+    (tmp_path / "temporary").mkdir()
+    files = "-f", write("ini", ""), "--reference", write("ref", "a\n"), "-o", tmp_path / "out"
+    command = "tune", *files, "--command", "sleep 600 & trap '' TERM; sleep 600; : {config}"
+    options = {"env": os.environ | {"TMPDIR": str(tmp_path / "temporary")}}
+    with start(*command, **options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        wait_for(lambda: len(psutil.Process(process.pid).children(recursive=True)) == 3, process)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        assert process.wait(20) == 128 + number and len(process.stderr.read().split()) == 2
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, 1)[1])
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["ini", "ref", "temporary"]

@@ -39,7 +39,7 @@ PAST = {
     "flat": (lambda: "[a " + "[N w] " * 5001 + "]", "bad:1: this sentence has over 5000 words"),
     "nesting": (lambda: "[a " * 1_000_000, "bad:1: this tree has over 20000 nodes"),
     "xml": (lambda: '<tree label="a">' * 100_000, "bad:1: this tree has over 20000 nodes"),
-    "crossing": (lambda: conll([*range(500), 1, *[500] * 500]), "needs over 50000 lifts"),
+    "crossing": (lambda: conll([*range(500), 1, *[500] * 500]), "bad:1: a tree of 1001 words needs over 50000 lifts"),
 }
 
 
@@ -56,7 +56,7 @@ def test_at_the_limits(toy, write):
     assert len(capped("rdlm", "score", toy / "toy.rdlm", trees).stdout.splitlines()) == 3
     assert "0.00" in capped("evaluate", "--reference", trees, trees, "--metrics", "ter,hwcm,chrf").stdout
     links = write("links", "0-0 1-1\n" * 3)
-    assert "over 1000 dependents" in capped("insertion", "eval", toy / "toy.insertion", trees, trees, links).stderr
+    assert "trees:5002: a word has over 1000 dependents" in capped("insertion", "eval", toy / "toy.insertion", trees, trees, links).stderr
 
 
 def test_declared_sizes_are_not_trusted(write, tmp_path):
@@ -75,3 +75,25 @@ def test_a_sentence_that_never_ends_is_not_held_in_memory(write, monkeypatch):
     monkeypatch.setattr(files, "LARGEST_BLOCK", 1000)
     with pytest.raises(InputError, match="bad:1: one sentence runs on"):
         read_trees(write("bad", conll([0]) + "# and on\n" * 1000))
+
+
+def test_a_long_plain_line_is_refused_with_its_place_in_every_command(cli, pipeline, write, tmp_path):
+    long, ini = "w " * 5001, write("ini", "[weight]\nA= 1\n")
+    text, good = write("bad", f"a\n{long}\n"), write("good", "a\nb\n")
+    cli("lm", "kneser-ney", good, "-o", tmp_path / "lm")
+    for command in (
+        ["convert", text, "--to", "text"],
+        ["evaluate", "--reference", good, text],
+        ["perplexity", "-m", tmp_path / "lm", text],
+        ["lm", "kneser-ney", text, "-o", tmp_path / "out"],
+        ["align", good, text],
+        ["parse", text, "--parser", pipeline],
+        ["tune", "-f", ini, "--nbest", good, "--reference", text],
+    ):
+        assert "bad:2: this sentence has over 5000 words" in cli.fails(*command)
+    for line in "0 ||| {} ||| A= 1 ||| 1", "H-0\t-1\t{}", '{{"id": 0, "text": "{}"}}':
+        lists = write("bad", f"{line.format('a')}\n{line.format(long)}\n")
+        assert "bad:2: this sentence has over 5000 words" in cli.fails("rescore", "-f", ini, lists)
+    text = write("bad", "a\n" + "w" * 50_001)
+    for command in ["parse", text], ["evaluate", "--reference", good, text]:
+        assert "bad:2: this line has over 50,000 characters" in cli.fails(*command, "--parser", pipeline)

@@ -106,3 +106,54 @@ def test_moses_sees_only_its_own_features_and_ours_are_tuned_too(toy, write, tmp
 
 def test_one_of_the_two_modes_is_needed(cli, system, toy):
     assert "either --nbest, or --decode" in cli.fails("tune", "-f", system, "--reference", toy / "dev.tgt.conllu")
+
+
+def write_list(round, features):
+    lines = (f"0 ||| {text} ||| {own} ||| 0\n" for text, own in zip(["a b c x", "a b c d"], features, strict=True))
+    round.nbest.write_text("".join(lines))
+
+
+def test_a_decoders_features_may_change_between_rounds(write, tmp_path):
+    lists = [["A= 1 B= 0", "A= 0 B= 1"], ["B= 0 A= 1 W_x= 1", "B= 1 A= 0"], ["A= 1 B= 0 C= 2", "A= 0 B= 1 C= 1"]]
+    config, pools = write("ini", "[weight]\nA= 1\nB= 0\nC= 0\n"), []
+    files = write("ref", "a b c d\n"), tmp_path / "out"
+    tune_external(
+        config,
+        lambda round: write_list(round, lists[round.number - 1]),
+        *files,
+        rounds=3,
+        callback=lambda history: pools.append(history.pool.dense.tolist()),
+    )
+    assert pools[1:] == [[[0, 1], [1, 0], [0, 1]], [[1, 0, 2], [0, 1, 1]]]
+
+
+def test_a_command_works_in_folders_with_spaces(cli, system, toy, tmp_path, monkeypatch):
+    folder = shutil.copytree(system.parent, tmp_path / "my system")
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
+    command = f'{sys.executable} -m featurefn decode -f "{{config}}" {toy}/dev.src.conllu --beam 2 --n-best-list {{nbest}} 2'
+    arguments = "--reference", toy / "dev.tgt.conllu", "--rounds", 1, "--command", command
+    cli("tune", "-f", folder / "system.ini", *arguments, "-o", folder / "tuned.ini")
+    assert read_config(folder / "tuned.ini").features["RDLM0"].options == {"path": "rdlm"}
+
+
+@pytest.mark.parametrize("changed", [None, "log", "input", "model", "weights", "source"])
+def test_a_run_resumes_only_with_the_same_inputs_and_models(changed, write, tmp_path):
+    names = {"input": "0 ||| a b ||| A= 1 ||| 1\n", "weights": "W_a 1\n", "source": "[r [N a]]\n", "model": "1" * 3_000_000}
+    paths = {name: write(name, text) for name, text in names.items()} | {"log": write("log", "1")}
+    config = write("ini", "[feature]\nPhraseDictionaryMemory name=A path=model\n[weight-file]\nweights\n")
+    command, seen = f"cat {paths['input']}; echo {{config}} >> {paths['log']}", []
+
+    def interrupt(history):
+        raise KeyboardInterrupt
+
+    def run(callback):
+        files = write("ref", "a b\n"), tmp_path / "out"
+        tune_external(config, command, *files, source=paths["source"], rounds=1, callback=callback)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(interrupt)
+    if changed:
+        text = paths[changed].read_text()
+        paths[changed].write_text(text.replace("1" * 1_500_000, "1" * 1_499_999 + "2", 1) if changed == "model" else text.replace("1", "2").replace("N", "V"))
+    run(seen.append)
+    assert bool(seen) == (changed not in (None, "log"))

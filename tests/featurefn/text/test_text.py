@@ -1,3 +1,4 @@
+from featurefn.nbest import Reading, stream_output
 import random
 import sys
 
@@ -100,3 +101,38 @@ def test_treebanks_convert_and_come_back_whole(to, cli, shared, tmp_path):
         names = ["words", "tags", "labels", *["lemmas", "feats", "upos"] * to.startswith("conll")]
         assert columns(back, *names) == columns(given, *names)
         assert back.heads.tolist() == (given if to.startswith("conll") else given.projective()).heads.tolist()
+
+
+def test_parsing_writes_ids_text_and_spacing(cli, pipeline, write):
+    out = cli("parse", write("text", "We left,\rthen.\n\nAgain\n"), "--parser", pipeline)
+    assert out.startswith("# sent_id = 1\n# text = We left, then.\n1\tWe\t") and "# sent_id = 3\n# text = Again\n" in out
+    bare = write("bare", "\n".join(line for line in out.split("\n") if not line.startswith("# text")))
+    assert next(stream_output(bare)).strings == ["We left, then.", "", "Again"]
+
+
+def test_parse_refuses_trees_and_lists_as_its_text(cli, pipeline, toy):
+    for name in "dev.tgt.conllu", "dev.nbest":
+        assert "where plain text is needed" in cli.fails("parse", toy / name, "--parser", pipeline)
+
+
+def test_what_reaches_the_parser(pipeline, write):
+    parser = Parser(pipeline)
+    assert list(parser.parse_lines("one line").tokens()) == [["one", "line"]]
+    for text, words in ("0 ||| -LRB- a &amp; -RRB- ||| A= 1 ||| 1", "( a & )"), ("a -LRB- it's", "a -LRB- it 's"):
+        (batch,) = stream_output(write("text", text), Reading(parser=parser))
+        assert "".join(next(batch.translations.trees.tokens())) == words.replace(" ", "")
+    assert list(parser.parse_lines(["fu\u0308r"]).tokens()) == [["fu\u0308r"]]
+
+
+def test_only_a_root_is_labelled_root(pipeline):
+    rng = random.Random(1)
+    trees = Parser(pipeline).parse_lines(" ".join(rng.choices(["spis", "ulv", ".", "x"], k=12)) for _ in range(100))
+    assert [trees.symbols[label] == "root" for label in trees.labels] == (trees.heads < 0).tolist()
+
+
+def test_parsing_a_file_keeps_nothing_of_its_earlier_parts(pipeline, write, monkeypatch):
+    monkeypatch.setattr("featurefn.io.files.BLOCK_SIZE", 200)
+    parser = Parser(pipeline)
+    text = write("text", "".join(f"a{i} b{i}\n" for i in range(300)))
+    sizes = [(len(parser._pipeline.vocab.strings), len(parser._symbols)) for _ in parser.parse_file(text)]
+    assert len(sizes) > 10 and max(sizes) <= (sizes[0][0], 2 * sizes[0][1])
