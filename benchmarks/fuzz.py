@@ -75,7 +75,9 @@ def readers():
 
     def lists(path):
         for batch in (lists.translations for lists in stream_nbest(path, {"trees", "links"}, source)):
-            insertion.evaluate(inserter, ParallelTrees(source.take(batch.sentences), batch.trees, batch.links), any_scheme=True)
+            insertion.evaluate(
+                inserter, ParallelTrees(source.take(batch.sentences), batch.trees, batch.links), any_scheme=True
+            )
 
     def foreign(path):
         return list(stream_nbest(path))

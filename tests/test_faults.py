@@ -58,7 +58,9 @@ def test_a_signal_ends_a_long_search_and_keeps_the_old_output(threads, number, s
         time.sleep(1)
         process.send_signal(number)
         assert process.wait(20) == 128 + number
-        assert process.stderr.read().strip() == f"featurefn: {'interrupted' if number == signal.SIGINT else 'terminated'}"
+        assert (
+            process.stderr.read().strip() == f"featurefn: {'interrupted' if number == signal.SIGINT else 'terminated'}"
+        )
     assert output.read_text() == "earlier" and sorted(tmp_path.iterdir()) == [output, source]
 
 

@@ -56,7 +56,10 @@ def test_at_the_limits(toy, write):
     assert len(capped("rdlm", "score", toy / "toy.rdlm", trees).stdout.splitlines()) == 3
     assert "0.00" in capped("evaluate", "--reference", trees, trees, "--metrics", "ter,hwcm,chrf").stdout
     links = write("links", "0-0 1-1\n" * 3)
-    assert "trees:5002: a word has over 1000 dependents" in capped("insertion", "eval", toy / "toy.insertion", trees, trees, links).stderr
+    assert (
+        "trees:5002: a word has over 1000 dependents"
+        in capped("insertion", "eval", toy / "toy.insertion", trees, trees, links).stderr
+    )
 
 
 def test_declared_sizes_are_not_trusted(write, tmp_path):

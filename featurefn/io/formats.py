@@ -84,7 +84,7 @@ def detect_format(
     found = given or _by_content(file, allowed)
     hint = f". If this is plain text, give {option} text" if "text" in allowed and not given else ""
     if found in allowed:
-        file.hint = "" if found in TEXT_FORMATS else hint
+        file.hint = file.hint if given or found in TEXT_FORMATS else hint
         return found
     blank = len(file.head) - len(file.head.lstrip())
     kind = "an n-best list" if found in LIST_FORMATS else "plain text" if found in TEXT_FORMATS else "trees"

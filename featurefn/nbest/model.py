@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from featurefn.arrays import Doubles, owners
-from featurefn.features.config import Config, FeatureLine, WeightLine, Weights
+from featurefn.features.config import Config, FeatureLine, WeightLine, Weights, is_sparse
 from featurefn.features.model import LinearModel
 from featurefn.features.protocol import Feature
 from featurefn.features.registry import load_feature, obstacle
@@ -61,9 +61,7 @@ class ListModel(LinearModel):
         self._file = open_list(TextFile(nbest), options.format, config.features)
         self._first = first_candidate(self._file, nbest)
         self.listed = self._first.scores.layout
-        if SCORE in self.listed:  # with no weights given, another system's list keeps its order
-            own = {name: WeightLine(config.path, 0, (float(name == SCORE),) * n) for name, n in self.listed.items()}
-            config = replace(config, weights=own | config.weights)
+        config = replace(config, weights=self._weights_in_play(config))
         self._reasons: dict[str, str] = {}  # why a feature's scores are kept
         lines = [line for name, line in config.features.items() if name in self.listed and not options.is_fresh]
         loaded = {line.name: feature for line in lines if (feature := self._able_feature(line, config))}
@@ -74,6 +72,21 @@ class ListModel(LinearModel):
         self._remainders = Remainders(tried, {name: self._listed_columns(name) for name in self.listed})
         log.info("kept from the list: %s", ", ".join(name + self._reasons.get(name, "") for name in kept) or "nothing")
         log.info("computed: %s", ", ".join(self.computed) or "nothing")
+
+    def _weights_in_play(self, config: Config) -> dict[str, WeightLine]:
+        """With no weights given, another system's list keeps its order. A decoder's features may come and go between
+        rounds: a new one starts at 0, and the weight of an absent one waits."""
+        weights = config.weights
+        is_fresh = self._options.is_fresh
+        defaults = {
+            name: WeightLine(config.path, 0, (float(name == SCORE),) * width)
+            for name, width in self.listed.items()
+            if SCORE in self.listed or (is_fresh and name not in config.features)
+        }
+        known = {*self.listed, *config.features}
+        if absent := [name for name in weights if is_fresh and name not in known and not is_sparse(name)]:
+            log.warning("warning: the decoder lists no %s, so its weights are not tuned", ", ".join(absent))
+        return defaults | {name: line for name, line in weights.items() if name not in absent}
 
     def _able_feature(self, line: FeatureLine, config: Config) -> Feature | None:
         """The feature, if it can score this list."""

@@ -115,7 +115,7 @@ def write_list(round, features):
 
 def test_a_decoders_features_may_change_between_rounds(write, tmp_path):
     lists = [["A= 1 B= 0", "A= 0 B= 1"], ["B= 0 A= 1 W_x= 1", "B= 1 A= 0"], ["A= 1 B= 0 C= 2", "A= 0 B= 1 C= 1"]]
-    config, pools = write("ini", "[weight]\nA= 1\nB= 0\nC= 0\n"), []
+    config, pools = write("ini", "[weight]\nA= 1\nB= 0\nGone= 0\n"), []
     files = write("ref", "a b c d\n"), tmp_path / "out"
     tune_external(
         config,
@@ -130,7 +130,9 @@ def test_a_decoders_features_may_change_between_rounds(write, tmp_path):
 def test_a_command_works_in_folders_with_spaces(cli, system, toy, tmp_path, monkeypatch):
     folder = shutil.copytree(system.parent, tmp_path / "my system")
     monkeypatch.setattr("tempfile.tempdir", str(folder))
-    command = f'{sys.executable} -m featurefn decode -f "{{config}}" {toy}/dev.src.conllu --beam 2 --n-best-list {{nbest}} 2'
+    command = (
+        f'{sys.executable} -m featurefn decode -f "{{config}}" {toy}/dev.src.conllu --beam 2 --n-best-list {{nbest}} 2'
+    )
     arguments = "--reference", toy / "dev.tgt.conllu", "--rounds", 1, "--command", command
     cli("tune", "-f", folder / "system.ini", *arguments, "-o", folder / "tuned.ini")
     assert read_config(folder / "tuned.ini").features["RDLM0"].options == {"path": "rdlm"}
@@ -138,7 +140,12 @@ def test_a_command_works_in_folders_with_spaces(cli, system, toy, tmp_path, monk
 
 @pytest.mark.parametrize("changed", [None, "log", "input", "model", "weights", "source"])
 def test_a_run_resumes_only_with_the_same_inputs_and_models(changed, write, tmp_path):
-    names = {"input": "0 ||| a b ||| A= 1 ||| 1\n", "weights": "W_a 1\n", "source": "[r [N a]]\n", "model": "1" * 3_000_000}
+    names = {
+        "input": "0 ||| a b ||| A= 1 ||| 1\n",
+        "weights": "W_a 1\n",
+        "source": "[r [N a]]\n",
+        "model": "1" * 3_000_000,
+    }
     paths = {name: write(name, text) for name, text in names.items()} | {"log": write("log", "1")}
     config = write("ini", "[feature]\nPhraseDictionaryMemory name=A path=model\n[weight-file]\nweights\n")
     command, seen = f"cat {paths['input']}; echo {{config}} >> {paths['log']}", []
@@ -154,6 +161,10 @@ def test_a_run_resumes_only_with_the_same_inputs_and_models(changed, write, tmp_
         run(interrupt)
     if changed:
         text = paths[changed].read_text()
-        paths[changed].write_text(text.replace("1" * 1_500_000, "1" * 1_499_999 + "2", 1) if changed == "model" else text.replace("1", "2").replace("N", "V"))
+        paths[changed].write_text(
+            text.replace("1" * 1_500_000, "1" * 1_499_999 + "2", 1)
+            if changed == "model"
+            else text.replace("1", "2").replace("N", "V")
+        )
     run(seen.append)
     assert bool(seen) == (changed not in (None, "log"))

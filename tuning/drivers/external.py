@@ -54,11 +54,13 @@ class Command:
     @property
     def files(self) -> list[str]:
         """Those that its words name."""
+        lexer = shlex.shlex(self.template, posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
         try:
-            words = shlex.split(self.template)
+            words = list(lexer)
         except ValueError:  # the shell will say what is wrong
             return []
-        names = (word.lstrip("<").rpartition("=")[2] for word in words)
+        names = (word.rpartition("=")[2] for word in words)
         return [name for name in names if os.path.isfile(name)]
 
     def __call__(self, round: Round) -> None:

@@ -50,7 +50,12 @@ def test_a_name_that_is_not_text_gives_no_traceback(write):
 
 @pytest.mark.parametrize(
     "content, lines",
-    [("a\rb\nc\n", ["a b", "c"]), ("a\rb\r\nc\r\n", ["a b", "c"]), ("a\rb\r", ["a", "b"]), ("a\u2028b\n", ["a\u2028b"])],
+    [
+        ("a\rb\nc\n", ["a b", "c"]),
+        ("a\rb\r\nc\r\n", ["a b", "c"]),
+        ("a\rb\r", ["a", "b"]),
+        ("a\u2028b\n", ["a\u2028b"]),
+    ],
 )
 def test_what_ends_a_line(content, lines, write):
     assert [line for _, line in TextFile(write("text", content)).lines()] == lines

@@ -56,7 +56,11 @@ def test_a_list_that_was_written_again_scores_the_same(cli, write):
 
 @pytest.mark.parametrize(
     "text, how",
-    [("Wir sind im Zug.", "on:text"), ("Wir sind in dem Zug .", "on:tokens"), ("0 ||| Wir sind in dem Zug . ||| A= 0 ||| 0", "on:tokens")],
+    [
+        ("Wir sind im Zug.", "on:text"),
+        ("Wir sind in dem Zug .", "on:tokens"),
+        ("0 ||| Wir sind in dem Zug . ||| A= 0 ||| 0", "on:tokens"),
+    ],
 )
 def test_conllu_meets_raw_text_with_its_surface_and_tokens_with_its_words(text, how, write):
     rows = ["1 Wir 2", "2 sind 0", "3-4 im _", "3 in 5", "4 dem 5", "5 Zug 2", "6 . 2"]
@@ -99,7 +103,10 @@ def test_tuning_counts_as_evaluation_does(write, tmp_path):
 
 
 def test_all_metrics_split_on_the_same_white_space(write):
-    reference, names = write("ref", "a b c d e\n"), ["bleu/none", "chrf", "ter", "ribes", "meteor", "plugins:ExactMatch"]
+    reference, names = (
+        write("ref", "a b c d e\n"),
+        ["bleu/none", "chrf", "ter", "ribes", "meteor", "plugins:ExactMatch"],
+    )
     plain, odd = evaluate(reference, [reference, write("odd", "a\u00a0b\u3000c \u2009d\te\n")], names)
     assert [odd[name] for name in names] == [plain[name] for name in names]
 
@@ -126,7 +133,9 @@ def test_a_p_value_is_never_shown_as_0(cli, write):
 @pytest.mark.parametrize("tag, feats, what", [("N", "Fem|Nom|Pl", "morphology"), ("NN", "Number=Plur", "tags")])
 def test_agreement_refuses_what_it_cannot_read(tag, feats, what, cli, write):
     path = write("trees", f"1\tw\t_\t{tag}\t_\t{feats}\t0\troot\t_\t_\n")
-    assert f"cannot read the candidates' {what}" in cli.fails("evaluate", "--reference", path, path, "--metrics", "agreement")
+    assert f"cannot read the candidates' {what}" in cli.fails(
+        "evaluate", "--reference", path, path, "--metrics", "agreement"
+    )
 
 
 def test_tree_metrics_need_one_scheme_and_one_source(cli, pipeline, toy, write):

@@ -21,7 +21,10 @@ def text_files(write, *texts):
 @pytest.mark.parametrize("seed", range(60))
 def test_bleu_chrf_and_ter_equal_sacrebleus(seed, write):
     rng = random.Random(seed)
-    words, n = ["a", "bc", "ü", "A", "a.", "x\u00a0y", "\u2028", "1,5", "3.", "&amp;", ".", "2-(b)"][: rng.randint(2, 12)], rng.choice([1, 2, 20])
+    words, n = (
+        ["a", "bc", "ü", "A", "a.", "x\u00a0y", "\u2028", "1,5", "3.", "&amp;", ".", "2-(b)"][: rng.randint(2, 12)],
+        rng.choice([1, 2, 20]),
+    )
     candidates, *references = (
         [" ".join(rng.choices(words, k=rng.randint(0, 12))) for _ in range(n)] for _ in range(rng.randint(2, 4))
     )
@@ -167,7 +170,11 @@ def plain_ribes(candidate, reference):
     for i in range(len(candidate)):
         spans = [(start, start + w + 1) for w in range(len(candidate)) for start in (i - w, i)]
         for start, end in (span for span in spans if span[0] >= 0 and span[1] <= len(candidate)):
-            if len(found := places(candidate[start:end], reference)) == len(places(candidate[start:end], candidate)) == 1:
+            if (
+                len(found := places(candidate[start:end], reference))
+                == len(places(candidate[start:end], candidate))
+                == 1
+            ):
                 ranks.append(found[0] + i - start)
                 break
     pairs = [a < b for a, b in combinations(ranks, 2)] or [len(ranks) == len(reference) == 1]
@@ -177,13 +184,19 @@ def plain_ribes(candidate, reference):
 
 def test_ribes_follows_its_definition():
     rng = random.Random(1)
-    ours, theirs = ([rng.choices("abcdefg"[: rng.randint(1, 7)], k=rng.randint(1, 9)) for _ in range(500)] for _ in "ab")
+    ours, theirs = (
+        [rng.choices("abcdefg"[: rng.randint(1, 7)], k=rng.randint(1, 9)) for _ in range(500)] for _ in "ab"
+    )
     references = References(Sentences.from_tokens(theirs))
     candidates = Translations(Sentences.from_tokens(ours, references.text.symbols), np.arange(500, dtype=np.int32))
-    assert RIBES().statistics(candidates, references)[:, 0] == pytest.approx(list(map(plain_ribes, ours, theirs)))
+    assert RIBES().statistics(candidates, references)[:, 0] == pytest.approx(
+        list(map(plain_ribes, ours, theirs, strict=True))
+    )
 
 
 def test_ribes_of_one_word_of_another_case_and_of_empty_lines(write):
-    reference, candidate = text_files(write, ["Yes", "John hit Bob now", "a b", ""], ["yes", "Bob hit John now", "", "x"])
+    reference, candidate = text_files(
+        write, ["Yes", "John hit Bob now", "a b", ""], ["yes", "Bob hit John now", "", "x"]
+    )
     (row,) = evaluate(reference, [candidate], ["ribes", "ribes/mixed"])
     assert [row["ribes"], row["ribes/mixed"]] == pytest.approx([100 * (1 + 3 / 6) / 3, 100 * (3 / 6) / 3])

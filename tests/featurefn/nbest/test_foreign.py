@@ -1,8 +1,9 @@
-import math
-from featurefn.nbest import stream_nbest
 import json
+import math
 
 import pytest
+
+from featurefn.nbest import stream_nbest
 
 SOCKEYE = [
     {

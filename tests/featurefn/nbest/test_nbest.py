@@ -126,7 +126,9 @@ def test_moses_configuration_reranks_its_own_list(cli, shared, write):
     best = write("best", cli("rescore", "-f", golden / "moses.ini", golden / "test.nbest.gz", "--best"))
     (row,) = cli.json("evaluate", "--reference", golden / "test.ref.trees.gz", best)
     assert (round(row["bleu"], 2), row["hwcm"]) == (35.16, None)
-    assert best.read_text().splitlines() == [s for b in stream_nbest(golden / "test.nbest.gz") for s in b.firsts().strings]
+    assert best.read_text().splitlines() == [
+        s for b in stream_nbest(golden / "test.nbest.gz") for s in b.firsts().strings
+    ]
 
 
 def test_scores_are_read_as_python_reads_them(write):

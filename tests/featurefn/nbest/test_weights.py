@@ -58,7 +58,9 @@ def test_sparse_names_with_a_hash_go_to_a_weight_file_of_their_own(cli, write, t
 
 def test_weights_that_the_list_lacks_are_scaled_with_the_rest(write, tmp_path):
     lists = write("list", "0 ||| a b c x ||| A= 1 W_x= 1 ||| 0\n0 ||| a b c d ||| A= 1 ||| 0\n")
-    weights = tune(write("ini", "[weight]\nA= 4\nW_absent= 2\n"), lists, write("ref", "a b c d"), tmp_path / "out").weights
+    weights = tune(
+        write("ini", "[weight]\nA= 4\nW_absent= 2\n"), lists, write("ref", "a b c d"), tmp_path / "out"
+    ).weights
     assert (weights["A"], weights["W_absent"]) == ([1], [0.5])
 
 
@@ -116,7 +118,9 @@ def test_a_tuned_file_finds_its_models_from_another_folder(output, cli, toy, wri
     write("elsewhere/tuned.ini", "")
     config = write("system/moses.ini", (toy / "moses.ini").read_text())
     cli("lm", "kneser-ney", toy / "train.tgt.conllu", "--order", 2, "-o", "system/bigram.arpa")
-    if out := cli("tune", "-f", config, "--nbest", toy / "dev.nbest", "--reference", toy / "dev.tgt.conllu", "-o", output):
+    if out := cli(
+        "tune", "-f", config, "--nbest", toy / "dev.nbest", "--reference", toy / "dev.tgt.conllu", "-o", output
+    ):
         write("elsewhere/tuned.ini", out)
     cli("rescore", "-f", "elsewhere/tuned.ini", toy / "dev.nbest")
     assert "computed: LM0" in cli.messages
@@ -145,7 +149,9 @@ def test_one_placeholder_does_not_mute_its_feature(row, write, tmp_path):
         for index in range(200):
             wrong = 9 if index == row else rng.randint(0, 5)
             lm = placeholder if index == row else -3 * wrong + rng.gauss(0, 1)
-            records.append({"id": index // 5, "text": "a " * (9 - wrong) + "x " * wrong, "score": rng.gauss(0, 2), "lm": lm})
+            records.append(
+                {"id": index // 5, "text": "a " * (9 - wrong) + "x " * wrong, "score": rng.gauss(0, 2), "lm": lm}
+            )
         lists = write("list", "\n".join(map(json.dumps, records)))
         return tune(write("ini", ""), lists, write("ref", ("a " * 9 + "\n") * 40), tmp_path / "out").result
 

@@ -1,4 +1,3 @@
-from featurefn.nbest import Reading, stream_output
 import random
 import sys
 
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 from sacremoses import MosesTruecaser
 
+from featurefn.nbest import Reading, stream_output
 from featurefn.text import Parser
 from featurefn.text.aligner import symmetrise
 from featurefn.trees import read_links, read_trees
@@ -105,7 +105,9 @@ def test_treebanks_convert_and_come_back_whole(to, cli, shared, tmp_path):
 
 def test_parsing_writes_ids_text_and_spacing(cli, pipeline, write):
     out = cli("parse", write("text", "We left,\rthen.\n\nAgain\n"), "--parser", pipeline)
-    assert out.startswith("# sent_id = 1\n# text = We left, then.\n1\tWe\t") and "# sent_id = 3\n# text = Again\n" in out
+    assert (
+        out.startswith("# sent_id = 1\n# text = We left, then.\n1\tWe\t") and "# sent_id = 3\n# text = Again\n" in out
+    )
     bare = write("bare", "\n".join(line for line in out.split("\n") if not line.startswith("# text")))
     assert next(stream_output(bare)).strings == ["We left, then.", "", "Again"]
 

@@ -48,7 +48,7 @@ def test_rebuilt_text_is_a_treebanks_own(shared, write):
     assert [string for batch in stream_output(bare) for string in batch.strings] == expected
 
 
-@pytest.mark.parametrize("last, heads", [("_ _", [1, -1, 1]), ("1 p", [2, -1, 0])])
+@pytest.mark.parametrize("last, heads", [("_ _", [1, -1, 1]), ("2 p", [2, -1, 1])])
 def test_the_last_columns_are_heads_only_if_every_word_has_them(last, heads, cli, write):
     path = write("trees", table("1 a _ N _ _ 2 x 3 p", "2 b _ V _ _ 0 x 0 p", f"3 c _ N _ _ 2 x {last}"))
     assert read_trees(path).heads.tolist() == read_trees(write("again", cli("convert", path))).heads.tolist() == heads
