@@ -81,7 +81,7 @@ def test_a_sentence_that_never_ends_is_not_held_in_memory(write, monkeypatch):
 
 
 def test_a_long_plain_line_is_refused_with_its_place_in_every_command(cli, pipeline, write, tmp_path):
-    long, ini = "w " * 5001, write("ini", "[weight]\nA= 1\n")
+    long, ini = "w " * 5001, write("ini", "")
     text, good = write("bad", f"a\n{long}\n"), write("good", "a\nb\n")
     cli("lm", "kneser-ney", good, "-o", tmp_path / "lm")
     for command in (
@@ -94,7 +94,7 @@ def test_a_long_plain_line_is_refused_with_its_place_in_every_command(cli, pipel
         ["tune", "-f", ini, "--nbest", good, "--reference", text],
     ):
         assert "bad:2: this sentence has over 5000 words" in cli.fails(*command)
-    for line in "0 ||| {} ||| A= 1 ||| 1", "H-0\t-1\t{}", '{{"id": 0, "text": "{}"}}':
+    for line in "0 ||| {} |||  ||| 1", "H-0\t-1\t{}", '{{"id": 0, "text": "{}"}}':
         lists = write("bad", f"{line.format('a')}\n{line.format(long)}\n")
         assert "bad:2: this sentence has over 5000 words" in cli.fails("rescore", "-f", ini, lists)
     text = write("bad", "a\n" + "w" * 50_001)

@@ -199,7 +199,9 @@ def test_every_sentence_gets_a_translation_in_order_whatever_the_threads(cli, sy
         *(oracles.random_heads(rng, rng.randint(1, 30)) for _ in range(20)),
     ]
     source = write("source", "\n".join(oracles.conll(rng, heads) for heads in forests))
-    one, several = (cli("decode", "-f", system, source, "--threads", threads, "--beam", 9) for threads in (1, 3))
+    one, several = (
+        cli("decode", "-f", system, source, "--threads", threads, "--beam", 9, "--any-scheme") for threads in (1, 3)
+    )
     assert one == several
     assert [sorted(line.split()) for line in one.splitlines()] == [
         sorted(tokens) for tokens in read_trees(source).tokens()
