@@ -76,3 +76,16 @@ def test_flat_trees_take_little_memory(toy, write):
         assert tracemalloc.get_traced_memory()[1] < 150e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_line_without_links_changes_no_other_line_of_a_list(cli, toy, write):
+    config = write("ini", f"{(toy / 'moses.ini').read_text()}[feature]\nInsertionPosition path={toy}/toy.insertion\n")
+    first, *rest = (toy / "dev.nbest").read_text().splitlines(keepends=True)
+    fields = first.split(" ||| ")
+    assert fields[4].startswith(tuple("0123456789"))
+
+    def rescored(name, line):
+        lists = write(name, "".join([line, *rest]))
+        return set(cli("rescore", "-f", config, lists, "--source", toy / "dev.src.conllu").splitlines())
+
+    assert len(rescored("linked", first) - rescored("unlinked", " ||| ".join([*fields[:4], *fields[5:]]))) == 1

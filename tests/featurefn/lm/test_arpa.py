@@ -128,9 +128,10 @@ def test_a_word_is_found_as_it_is_and_else_as_moses_spells_it(load, write):
     assert scores.unknown.tolist() == [value == 2 for value in found.values()]
 
 
-def test_a_binary_finds_letters_however_they_are_composed(write):
+@pytest.mark.parametrize("load", [read_arpa, KenLMBinary])
+def test_letters_are_found_however_they_are_composed(load, write):
     words = ["f\u00fcr", "cafe\u0301", "l&apos;\u00e9t\u00e9"]
-    model = pickle.loads(pickle.dumps(KenLMBinary(write("lm", arpa([f"-3\t{word}" for word in words])))))
+    model = pickle.loads(pickle.dumps(load(write("lm", arpa([f"-3\t{word}" for word in words])))))
     tokens = [[unicodedata.normalize(form, word.replace("&apos;", "'"))] for word in words for form in ("NFC", "NFD")]
     assert totals(model, tokens) == pytest.approx([-4.1 * math.log(10)] * 6)
 
