@@ -21,8 +21,9 @@ from featurefn.features import Translations
 from featurefn.features.config import read_config
 from featurefn.features.model import model_scores
 from featurefn.io.output import write_lines
-from featurefn.nbest import ListModel
+from featurefn.nbest import ListModel, Reading
 from featurefn.trees import Sentences, Trees, read_trees
+from tuning.drivers.job import Job
 from tuning.drivers.lists import read_candidates
 
 SEEDS = range(1, 5)
@@ -61,7 +62,8 @@ def train_models(work, train, dev_reference, vocab_size, threads):
 
 
 def perplexity_table(work, test):
-    rows, found = [], rdlm.perplexity([work / file for file, _, _ in MODELS.values()], [test[2], test[0]])
+    rows = []
+    found = rdlm.perplexity([work / file for file, _, _ in MODELS.values()], [test[2], test[0]])
     for name, reference, best in zip(MODELS, found[::2], found[1::2], strict=True):
         parts = {name: "perplexity"}
         if reference["label_perplexity"]:
@@ -82,23 +84,28 @@ def reranking_table(work, config, dev, test, parser, language):
         width = 2 if kind in ("RDLM", "InsertionPosition") else 1
         lines += ["[feature]", f"{kind} name={file} path={file}", "[weight]", f"{file}={' 0' * width}"]
     write_lines(work / "all.ini", lines)
-    both, pools = tuning.parse_metric("bleu+hwcm"), []
+    both = tuning.parse_metric("bleu+hwcm")
+    pools = []
     for nbest, source, reference in test, dev:
-        model = ListModel(read_config(work / "all.ini"), nbest)
-        pool, names = read_candidates(model, both, tuning.References.read(reference), read_trees(source))
+        job = Job.checked(work / "all.ini", reference, "-", {"source": source, "metric": both})
+        model = ListModel(job.config, nbest, job.list_options())
+        pool, names = read_candidates(model, job, job.read_references())
         pools.append(pool)
     test_pool, dev_pool = pools
     owners = np.array([name for name, columns in model.columns.items() for _ in columns])
     start = model.weights(names)
 
-    references = tuning.References.read(test[2], parser=parser)
+    references = tuning.References.read(test[2], Reading(parser=parser))
     model = ListModel(read_config(config), test[0])
-    lists = [scored.lists.translations for scored in model.score_lists(None, {"trees"}, references.text.symbols)]
-    text, trees = Sentences.join([batch.text for batch in lists]), Trees.join([batch.trees for batch in lists])
+    lists = [scored.lists.translations for scored in model.score_lists({"trees"}, references.text.symbols)]
+    text = Sentences.join([batch.text for batch in lists])
+    trees = Trees.join([batch.trees for batch in lists])
     metrics = tuning.BLEU(), tuning.HWCM(), tuning.METEOR(language), tuning.TER(), tuning.Agreement()
 
     def scores(weights):
-        chosen = argmax_ragged(test_pool.offsets, model_scores(test_pool.dense, test_pool.sparse, weights))
+        chosen = argmax_ragged(
+            test_pool.offsets, model_scores(test_pool.dense, test_pool.sparse, weights) + test_pool.fixed
+        )
         batch = Translations(text.take(chosen), references.translations.sentences, trees.take(chosen))
         return [metric.score(metric.statistics(batch, references).sum(axis=0)) for metric in metrics]
 
@@ -121,7 +128,8 @@ def reranking_table(work, config, dev, test, parser, language):
 def pairs_table(work, train, dev_reference):
     models = {name: rdlm.load_model(work / file) for name, (file, _, _) in MODELS.items()}
     known = set.intersection(*(set(model.outcomes) for model in models.values()))
-    spoil, trees = Corruptions(read_trees(train[1], morphology=True), known), read_trees(dev_reference, morphology=True)
+    spoil = Corruptions(read_trees(train[1], morphology=True), known)
+    trees = read_trees(dev_reference, morphology=True)
     agreement, arguments, nonsense = (spoil.pairs(trees, f) for f in (spoil.agreement, spoil.arguments, spoil.nonsense))
     tests = {"Agreement": (agreement, True), "Verb arguments": (arguments, True), "Nonsense": (nonsense, True)}
     tests["Nonsense, not spread"] = nonsense, False

@@ -61,8 +61,10 @@ PIECES = [
 
 def readers():
     """For each format, a sound file and what to do with one."""
-    model, decoder = rdlm.RDLM.load(SYSTEM / "rdlm"), Decoder(SYSTEM / "system.ini", beam=3)
-    inserter, source = insertion.InsertionModel.load(SYSTEM / "insertion"), parse_brackets(TREE)
+    model = rdlm.RDLM.load(SYSTEM / "rdlm")
+    decoder = Decoder(SYSTEM / "system.ini", beam=3)
+    inserter = insertion.InsertionModel.load(SYSTEM / "insertion")
+    source = parse_brackets(TREE)
 
     def trees(path):
         found = read_trees(path)
@@ -107,7 +109,8 @@ def readers():
 def damage(text, rng):
     parts = re.findall(r"\w+|\W", text) if rng.random() < 0.5 else list(text)
     for _ in range(rng.randint(1, 3)):
-        at, start = rng.randrange(len(parts) + 1), rng.randrange(len(parts) + 1)
+        at = rng.randrange(len(parts) + 1)
+        start = rng.randrange(len(parts) + 1)
         new = parts[start : start + rng.randint(1, 12)] if rng.random() < 0.3 else [rng.choice(PIECES)]
         parts[at : at + rng.choice([0, 1, 1, 5])] = new
     return "".join(parts)
@@ -168,7 +171,8 @@ def is_refused(read, content, path):
 @click.option("--seed", default=1)
 def main(seconds, seed):
     logging.disable()
-    rng, counts = random.Random(seed), np.zeros(2, int)
+    rng = random.Random(seed)
+    counts = np.zeros(2, int)
     cases = [(damage, *case) for case in readers().values()] + [(damage_bytes, *case) for case in models().values()]
     with tempfile.TemporaryDirectory() as folder:
         while time.process_time() < seconds:

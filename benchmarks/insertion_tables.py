@@ -55,7 +55,8 @@ def fewer_errors(baseline, errors, sentences):
 def networks_table(work, splits, seeds):
     rows = []
     for direction, (train, dev, test), n in ("forward", splits, seeds), ("reverse", map(reverse, splits), 1):
-        examples, errors = examples_of(test), {}
+        examples = examples_of(test)
+        errors = {}
         for name in "paper", "subtrees":
             models = [
                 trained(work / f"{direction}-{name}-{seed}", train, dev, seed, architecture=name)
@@ -76,7 +77,9 @@ def networks_table(work, splits, seeds):
 
 def ablation_table(work, pairs):
     held = np.arange(len(pairs)) % 12 == 0
-    train, dev, rows = pairs.take(np.flatnonzero(~held)), pairs.take(np.flatnonzero(held)), []
+    train = pairs.take(np.flatnonzero(~held))
+    dev = pairs.take(np.flatnonzero(held))
+    rows = []
     for number, name in enumerate(HIDDEN | UNTRAINED):
 
         def hide(*arguments, name=name, feed=subtrees.Items.feed):

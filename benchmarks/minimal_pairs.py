@@ -6,7 +6,9 @@ import string
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-SUBJECTS, OBJECTS, MODIFIERS = {"sb", "nsubj"}, {"oa", "obj"}, {"nk", "det", "amod"}
+SUBJECTS = {"sb", "nsubj"}
+OBJECTS = {"oa", "obj"}
+MODIFIERS = {"nk", "det", "amod"}
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,13 @@ class Corruptions:
     """Each method gives the forms that could spoil a word. Real ones were seen five times or more in training."""
 
     def __init__(self, train, known):
-        self.known, self.rng = known, random.Random(1)
-        self.counts, self.with_object = Counter(), Counter()
-        self.readings, self.paradigms, self.verbs = defaultdict(Counter), defaultdict(set), defaultdict(set)
+        self.known = known
+        self.rng = random.Random(1)
+        self.counts = Counter()
+        self.with_object = Counter()
+        self.readings = defaultdict(Counter)
+        self.paradigms = defaultdict(set)
+        self.verbs = defaultdict(set)
         for word in (word for sentence in sentences(train) for word in sentence):
             self.counts[word.form] += 1
             self.with_object[word.form] += bool(word.dependents & OBJECTS)
@@ -87,7 +93,8 @@ class Corruptions:
 
     def pairs(self, trees, corrupt):
         """Originals, and copies with one known word spoiled: a pair for each sentence that allows one."""
-        kept, words = [], trees.words.copy()
+        kept = []
+        words = trees.words.copy()
         for index, sentence in enumerate(sentences(trees)):
             if choices := [(word, forms) for word in sentence if word.form in self.known and (forms := corrupt(word))]:
                 word, forms = self.rng.choice(choices)

@@ -36,7 +36,8 @@ class Inputs:
     """Files of `copies` times the given ones; with 0, of their first sentence."""
 
     def __init__(self, folder, copies):
-        self.folder, self.copies = folder, copies
+        self.folder = folder
+        self.copies = copies
 
     def _written(self, name, lines):
         write_lines(self.folder / name, lines)
@@ -70,20 +71,21 @@ class Inputs:
 
 def jobs(inputs, model, inserter, train, treebank, lists, config, system, parser):
     """Each job's name, and a function that makes its inputs and gives its command."""
-    trees, out = cache(inputs.trees), inputs.folder / "out"
-    nbest, source, reference = (
-        cache(partial(inputs.lists, lists[0])),
-        partial(trees, lists[1]),
-        partial(trees, lists[2]),
-    )
+    trees = cache(inputs.trees)
+    out = inputs.folder / "out"
+    nbest = cache(partial(inputs.lists, lists[0]))
+    source = partial(trees, lists[1])
+    reference = partial(trees, lists[2])
     grown = [partial(trees, path, renamed=True) for path in train[:2]]
 
     def job(*parts):
         return lambda: [*FEATUREFN, "-q", *(part() if callable(part) else part for part in parts)]
 
-    one, score = ("--threads", 1), ("rdlm", "score", model, "--unnormalized", "--threads", 1, "-o", out)
+    one = ("--threads", 1)
+    score = ("rdlm", "score", model, "--unnormalized", "--threads", 1, "-o", out)
     evaluate = partial(job, "evaluate", "--reference", partial(trees, treebank), partial(trees, treebank, renamed=True))
-    whole, first = inputs.folder / "system/system.ini", partial(Inputs(inputs.folder, 0).trees, lists[1], "brackets")
+    whole = inputs.folder / "system/system.ini"
+    first = partial(Inputs(inputs.folder, 0).trees, lists[1], "brackets")
     briefly = "--epochs", 0.02, *one, "-o", out
     nplm = "--head", inputs.folder / "head", "--label", inputs.folder / "label"
     pairs = *(partial(trees, path) for path in train[:2]), partial(inputs.lines, train[2])
@@ -93,7 +95,7 @@ def jobs(inputs, model, inserter, train, treebank, lists, config, system, parser
             f"... the treebank as {to}": job(*score, partial(trees, treebank, to))
             for to in ("conllu", "xml", "brackets")
         },
-        "`perplexity`, the treebank": job("perplexity", "-m", model, partial(trees, treebank), *one),
+        "`perplexity`, the treebank": job("perplexity", "-m", model, partial(trees, treebank), "--any-scheme", *one),
         "`convert --to xml`, train": job("convert", partial(trees, train[1]), "--to", "xml", "-o", out),
         "`insertion eval`, train": job("insertion", "eval", inserter, *pairs, *one),
         "`rescore`, the list": job("rescore", "-f", config, nbest, "--source", source, *one, "-o", out),
@@ -156,7 +158,8 @@ def cell(command, in_process):
 
 
 def single_trees(model, path):
-    model, trees = rdlm.RDLM.load(model), read_trees(path)
+    model = rdlm.RDLM.load(model)
+    trees = read_trees(path)
     singles = [*trees.take(range(1000)).split(1)]
     seconds = min(timeit.repeat(lambda: [model.score(tree, normalized=False) for tree in singles], number=1))
     return f"`RDLM.score` of one tree of {trees.lengths.mean():.0f} words, warm: {1e6 * seconds / len(singles):.0f} µs"

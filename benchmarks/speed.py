@@ -59,7 +59,8 @@ class Bench:
 
     def scoring(self, moses, nbest):
         config = rdlm.export_moses(rdlm.RDLM.load(self.model), self.folder / "head", self.folder / "label")
-        train, lists = read_trees(self.train), stream_nbest(nbest, {"trees"})
+        train = read_trees(self.train)
+        lists = stream_nbest(nbest, {"trees"})
         jobs = {
             "start, load and score one tree": (self.written("one", train.take([0])), False),
             "unnormalised scores of the training trees": (self.written("train", train), False),
@@ -88,7 +89,10 @@ class Bench:
 
     def training(self, nplm, epochs):
         """NPLM gets our events and vocabularies ready made, in files; our time includes making them."""
-        model, dev, seconds, reached = rdlm.RDLM.load(self.model), read_trees(self.dev), 0, []
+        model = rdlm.RDLM.load(self.model)
+        dev = read_trees(self.dev)
+        seconds = 0
+        reached = []
         events = model.events(read_trees(self.train)), model.events(dev)
         for index, (part, noise, passes) in enumerate(zip(model.parts.values(), (100, 50), (8, 3), strict=True)):
             files = [self.folder / name for name in ("events", "dev-events")]
@@ -100,7 +104,8 @@ class Bench:
             sizes |= {"train_file": files[0], "validation_file": files[1]}
             cost = run([nplm, *(cell for key, value in sizes.items() for cell in (f"--{key}", value))])
             likelihood = max(map(float, re.findall(r"Validation log-likelihood: (\S+)", cost.output)))
-            seconds, reached = seconds + cost.cpu, [*reached, np.exp(-likelihood / len(dev.words))]
+            seconds = seconds + cost.cpu
+            reached = [*reached, np.exp(-likelihood / len(dev.words))]
         options = ["--epochs", epochs[0], "--label-epochs", epochs[1], "--vocab-size", len(model.word.inputs)]
         cost = run(
             [
@@ -123,10 +128,12 @@ class Bench:
         yield row(work + ", NOT REACHED: raise --epochs" * behind, "NPLM", seconds, cost.cpu)
 
     def tuning(self, extractor, kbmira, config, nbest, reference):
-        trees, here = read_trees(reference), self.folder
+        trees = read_trees(reference)
+        here = self.folder
         write_lines(here / "ref", map(" ".join, trees.tokens()))
         self.written("ref.trees", trees)
-        layout, weights = next(stream_nbest(nbest)).layout, read_config(config).weights
+        layout = next(stream_nbest(nbest)).scores.layout
+        weights = read_config(config).weights
         write_lines(here / "init", (f"{name}= {value}" for name in layout for value in weights[name].values))
         write_lines(here / "short", [next(TextFile(nbest).lines())[1]])
         files = "--ffile", here / "features", "--scfile", here / "statistics", "--sctype", "BLEU,HWCM"
@@ -151,7 +158,8 @@ class Bench:
         from featurefn.training.graph import GraphModule
 
         torch.set_num_threads(1)
-        model, examples = insertion.InsertionModel.load(path), examples_of(read_parallel(*files))
+        model = insertion.InsertionModel.load(path)
+        examples = examples_of(read_parallel(*files))
         design = ARCHITECTURES[model.settings["architecture"]]
         module = GraphModule(design.GRAPH, design.SIZES | {n: len(v) for n, v in model.vocabularies.items()}).eval()
         for name, parts in (
@@ -169,7 +177,9 @@ class Bench:
 
     def large_vocabulary(self):
         """The same trees with words drawn by Zipf's law from each model's vocabulary. New rows copy old ones."""
-        small, trees, random = rdlm.RDLM.load(self.model), read_trees(self.train), np.random.default_rng(1)
+        small = rdlm.RDLM.load(self.model)
+        trees = read_trees(self.train)
+        random = np.random.default_rng(1)
         names = Vocabulary([*small.word.inputs.strings, *(f"w{n}" for n in range(LARGE - len(small.word.inputs)))])
 
         def grown(part, outputs, *keys):
@@ -184,7 +194,8 @@ class Bench:
         )
         commands = []
         for model, words in (self.model, small.word.inputs.strings[200:]), (self.folder / "large", names.strings[200:]):
-            ids, chances = trees.symbols.add_all(words), 1 / np.arange(1, len(words) + 1)
+            ids = trees.symbols.add_all(words)
+            chances = 1 / np.arange(1, len(words) + 1)
             drawn = replace(trees, words=random.choice(ids, len(trees.words), p=chances / chances.sum()))
             files = self.written(f"zipf{len(words)}", drawn), self.written("one", trees.take([0]))
             commands += [self.score(file, model=model) for file in files]

@@ -26,7 +26,8 @@ def translate(train, dev, test, folder):
     start = train_system(
         read_parallel(*train), None, folder / "system", SystemRecipe(SMALL.design, epochs=SMALL.epochs, run=SMALL.run)
     )
-    tuned, outputs = start.with_name("tuned.ini"), [folder / "untuned.trees", folder / "tuned.trees"]
+    tuned = start.with_name("tuned.ini")
+    outputs = [folder / "untuned.trees", folder / "tuned.trees"]
     tuning.tune_decoder(start, *dev, tuned, metric="bleu+hwcm", rounds=3)
     source = read_trees(test[0])
     for config, output in zip([start, tuned], outputs, strict=True):

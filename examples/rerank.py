@@ -37,7 +37,9 @@ def run(config, train, dev, test, folder, recipe=None):
     """`train` is (source, target, links); `dev` and `test` are (n-best list, source, reference)."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    start, tuned, reranked = folder / "with-features.ini", folder / "tuned.ini", folder / "reranked.nbest"
+    start = folder / "with-features.ini"
+    tuned = folder / "tuned.ini"
+    reranked = folder / "reranked.nbest"
     for output in start, tuned, reranked:
         check_output(output, [config, *dev, *test])
     write_lines(start, [*(text for _, text in read_config(config).lines), FEATURES])

@@ -145,9 +145,11 @@ def nbest_lines(rng, number, source, pairs, singles):
     lines = {}
     for _ in range(30):
         tree = translate(rng, source, 0.15)
-        text, positions = " ".join(node.form for node, _ in tree.words()), source_positions(source, tree)
+        text = " ".join(node.form for node, _ in tree.words())
+        positions = source_positions(source, tree)
         lm = sum(math.log((pairs[pair] + 0.1) / (singles[pair[0]] + 0.1 * len(singles))) for pair in bigrams(tree))
-        rules, jumps = -rng.gammavariate(len(positions), 0.5), sum(abs(b - a - 1) for a, b in pairwise(positions))
+        rules = -rng.gammavariate(len(positions), 0.5)
+        jumps = sum(abs(b - a - 1) for a, b in pairwise(positions))
         total = 0.3 * (lm + len(positions) + rules) - 0.1 * jumps
         links = " ".join(f"{s + 1}-{t + 1}" for t, s in enumerate([-1, *positions, len(positions)], -1))
         glued = f"[Q [SSTART <s>] [sent {brackets(tree)}] [SEND </s>]]"
@@ -161,7 +163,8 @@ def nbest_lines(rng, number, source, pairs, singles):
 
 def generate(folder, train=2000, held_out=150, seed=1):
     """Writes {train,dev,test}.{src.conllu,tgt.conllu,align}, {dev,test}.nbest and moses.ini."""
-    rng, folder = random.Random(seed), Path(folder)
+    rng = random.Random(seed)
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "moses.ini").write_text(INI)
     for split, size in ("train", train), ("dev", held_out), ("test", held_out):

@@ -32,14 +32,17 @@ def beams(source, size, batch=16):
     """JSON lines, each with the model's length-normalised log-probability."""
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModelForSeq2SeqLM.from_pretrained(MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    model = AutoModelForSeq2SeqLM.from_pretrained(MODEL)
     lines = [f"translate English to German: {line}" for _, line in TextFile(source).lines()]
-    order, found = sorted(range(len(lines)), key=lambda index: len(lines[index])), []
+    order = sorted(range(len(lines)), key=lambda index: len(lines[index]))
+    found = []
     for chosen in (order[first : first + batch] for first in range(0, len(order), batch)):
         inputs = tokenizer([lines[index] for index in chosen], return_tensors="pt", padding=True)
         search = {"num_beams": size, "num_return_sequences": size, "max_new_tokens": 2 * inputs.input_ids.shape[1]}
         out = model.generate(**inputs, **search, early_stopping=True, output_scores=True, return_dict_in_generate=True)
-        texts, scores = tokenizer.batch_decode(out.sequences, skip_special_tokens=True), out.sequences_scores.tolist()
+        texts = tokenizer.batch_decode(out.sequences, skip_special_tokens=True)
+        scores = out.sequences_scores.tolist()
         found += [{"id": chosen[row // size], "text": text, "score": scores[row]} for row, text in enumerate(texts)]
     return (json.dumps(row, ensure_ascii=False) for row in sorted(found, key=lambda row: row["id"]))
 

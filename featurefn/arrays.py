@@ -98,7 +98,8 @@ class Growing:
         self.array = self._room[:0]
 
     def extend(self, rows: Array) -> None:
-        start, end = len(self.array), len(self.array) + len(rows)
+        start = len(self.array)
+        end = len(self.array) + len(rows)
         if end > len(self._room):
             self._room = np.empty((2 * end, *self._room.shape[1:]), self._room.dtype)
             self._room[:start] = self.array

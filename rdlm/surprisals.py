@@ -22,7 +22,8 @@ def _surprisals(word: float, label: float | None) -> Row:
 
 
 def _word_rows(text: Sentences, scores: WordScores) -> Iterator[tuple[int, Row]]:
-    words, unknown = scores.word.tolist(), scores.unknown.tolist()
+    words = scores.word.tolist()
+    unknown = scores.unknown.tolist()
     labels = [None] * len(words) if scores.label is None else scores.label.tolist()
     for sentence, (first, tokens) in enumerate(zip(text.offsets.tolist(), text.tokens(), strict=False)):
         for at, token in enumerate(tokens, first):

@@ -16,9 +16,10 @@ from featurefn.metrics import (
 from featurefn.metrics.references import References
 from tuning.drivers.decoding import tune_decoder
 from tuning.drivers.external import Round, tune_external
+from tuning.drivers.job import TuningOptions
 from tuning.drivers.lists import tune
 from tuning.drivers.rounds import History
-from tuning.evaluation.scores import evaluate
+from tuning.evaluation.scores import EvaluationOptions, evaluate
 from tuning.optimisers.candidates import Candidates
 from tuning.optimisers.mira import MiraSettings, TuningResult, mira
 
@@ -31,6 +32,7 @@ __all__ = [
     "Agreement",
     "Candidates",
     "ChrF",
+    "EvaluationOptions",
     "History",
     "Metric",
     "MiraSettings",
@@ -38,6 +40,7 @@ __all__ = [
     "References",
     "Round",
     "SentenceMetric",
+    "TuningOptions",
     "TuningResult",
     "evaluate",
     "mira",

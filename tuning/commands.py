@@ -17,10 +17,18 @@ from tuning.drivers.plots import check_plot, plot_tuning
 from tuning.drivers.rounds import ROUNDS
 
 DEFAULTS = tuning.MiraSettings()
-METRICS = "bleu, hwcm, chrf, ter, ribes, meteor/LANGUAGE, agreement or module:Class"
+METRICS = "bleu, bleu/TOKENIZER, hwcm, chrf, ter, ribes, meteor/LANGUAGE, agreement or module:Class"
 
-reference = click.option("--reference", multiple=True, required=True, metavar="REF", help="Trees or text. May repeat.")
-reference_format = click.option("--reference-format", type=click.Choice(FORMATS), help="[default: by content]")
+reference = click.option(
+    "--reference",
+    multiple=True,
+    required=True,
+    metavar="REF",
+    help="Reference translations, as text or trees. May repeat.",
+)
+reference_format = click.option(
+    "--reference-format", type=click.Choice(FORMATS), help="The references' format.  [default: by content]"
+)
 count: dict[str, Any] = {"type": options.POSITIVE, "metavar": "N"}
 
 
@@ -33,8 +41,10 @@ def _function(context: click.Context, parameter: click.Parameter, name: str | No
 
 @click.command()
 @options.config
-@click.option("--nbest", metavar="NBEST", help="Tune on this list.")
-@click.option("--decode", is_flag=True, help="Tune by decoding the source, round after round. Resumes.")
+@click.option("--nbest", metavar="NBEST", help="Tune on this n-best list.")
+@click.option(
+    "--decode", is_flag=True, help="Tune by decoding --source, round after round. An interrupted run resumes."
+)
 @click.option("--command", help="Likewise with another decoder: a shell command with {config} and {nbest}.")
 @options.source
 @reference
@@ -42,7 +52,13 @@ def _function(context: click.Context, parameter: click.Parameter, name: str | No
 @options.output
 @click.option("-J", "--epochs", default=DEFAULTS.epochs, help="Passes over the list.", **count)
 @click.option("-C", "--cap", type=options.Real(0, min_open=True), default=DEFAULTS.cap, help="The largest step.")
-@click.option("-D", "--decay", type=options.Real(0, 1), default=DEFAULTS.decay, help="Of the background corpus.")
+@click.option(
+    "-D",
+    "--decay",
+    type=options.Real(0, 1),
+    default=DEFAULTS.decay,
+    help="How much of the background corpus is kept at each step.",
+)
 @click.option("--shuffle/--no-shuffle", default=True, help="Visit sentences in a new order each epoch.")
 @click.option("--model-bg", "model_background", is_flag=True, help="Build the background from the model's choices.")
 @click.option("--safe-hope", is_flag=True, help="Keep model scores from swamping the choice of hope.")
@@ -50,7 +66,9 @@ def _function(context: click.Context, parameter: click.Parameter, name: str | No
 @click.option("--freeze", multiple=True, metavar="NAME", help="Keep these weights; * is a wildcard. May repeat.")
 @click.option("--allow-worse", is_flag=True, help="Return the best epoch even if the given weights beat it.")
 @click.option("--rounds", default=ROUNDS, help="The most times to decode.", **count)
-@click.option("--callback", metavar="MODULE:FUNCTION", callback=_function, help="Gets the history after each round.")
+@click.option(
+    "--callback", metavar="MODULE:FUNCTION", callback=_function, help="A Python function to call after each round."
+)
 @click.option("--plot", metavar="FILE", help="Draw the curve and the weights: a .png, .svg or .pdf.")
 @options.search
 @options.parser()
@@ -116,7 +134,7 @@ def _signature_lines(rows: list[dict[str, Any]]) -> Iterator[str]:
 @click.argument("candidates", metavar="CANDIDATE...", nargs=-1, required=True)
 @click.option("--metrics", help=f"Comma-separated: {METRICS}.  [default: bleu, and hwcm where there are trees]")
 @click.option("--bootstrap", is_flag=True, help="Add 95% intervals, and p against the first candidate.")
-@click.option("--samples", default=SAMPLES, help="Of the bootstrap.", **count)
+@click.option("--samples", default=SAMPLES, help="How often the bootstrap resamples.", **count)
 @options.seed
 @click.option("--report", metavar="FILE", help="Also write an HTML page with the sentences that changed most.")
 @click.option("-m", "--model", metavar="MODEL", help="A language model whose surprisal shades the report's words.")
@@ -127,6 +145,9 @@ def _signature_lines(rows: list[dict[str, Any]]) -> Iterator[str]:
 @options.any_scheme
 def evaluate(metrics: str | None, as_json: bool, **rest: Any) -> None:
     """Score translations: trees, text, or the first lines of an n-best list.
+
+    Raw text gets sacreBLEU's scores. Tokens from trees and Moses's lists are compared as they are. The signatures
+    below the table say which was done.
 
     \b
     Example: featurefn evaluate --reference test.de.conllu test.nbest reranked.nbest --bootstrap

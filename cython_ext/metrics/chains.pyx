@@ -81,7 +81,8 @@ def match(candidates, references, const int32_t[::1] sentences, int32_t order, i
                 for j in range(order):
                     counts[i, 2, j] = counts[i - 1, 2, j]
             else:
-                cuts, mask = &r_offsets[sentences[i] * each], 1
+                cuts = &r_offsets[sentences[i] * each]
+                mask = 1
                 while mask < <uint32_t>(2 * order * (cuts[each] - cuts[0])):
                     mask = 2 * mask + 1
                 for j in range(mask + 1):

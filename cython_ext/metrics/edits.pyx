@@ -27,7 +27,8 @@ cdef class Editor:
     def __cinit__(self, Py_ssize_t n, Py_ssize_t m):
         self.words, self.shifted, self.wrong = [np.zeros(n + 1, np.int32) for _ in range(3)]
         self.partner, self.missed = [np.zeros(m + 1, np.int32) for _ in range(2)]
-        self.costs, self.trial = np.empty((n + 1, m + 1), np.int32), np.empty((2, m + 1), np.int32)
+        self.costs = np.empty((n + 1, m + 1), np.int32)
+        self.trial = np.empty((2, m + 1), np.int32)
         np.asarray(self.costs)[0] = np.arange(m + 1)
 
     cdef void fill(self, int32_t i, int32_t word, const int32_t *above, int32_t *row) noexcept:
@@ -51,13 +52,17 @@ cdef class Editor:
         while i or j:
             differ = i and j and self.words[i - 1] != self.reference[j - 1]
             if i and j and self.costs[i, j] == self.costs[i - 1, j - 1] + differ:
-                self.partner[j - 1], self.wrong[i], self.missed[j] = i - 1, differ, differ
-                i, j = i - 1, j - 1
+                self.partner[j - 1] = i - 1
+                self.wrong[i] = differ
+                self.missed[j] = differ
+                i -= 1
+                j -= 1
             elif i and self.costs[i, j] == self.costs[i - 1, j] + 1:
                 self.wrong[i] = 1
                 i -= 1
             else:
-                self.partner[j - 1], self.missed[j] = i - 1, 1
+                self.partner[j - 1] = i - 1
+                self.missed[j] = 1
                 j -= 1
         for i in range(self.n):
             self.wrong[i + 1] += self.wrong[i]
@@ -97,11 +102,15 @@ cdef class Editor:
                         to = self.partner[k] + 1 if k >= 0 else 0
                         if to == last:
                             continue
-                        last, found = to, self.cost_from(self.move(start, length, to))
+                        last = to
+                        found = self.cost_from(self.move(start, length, to))
                         self.tries += 1
                         if found < cost or found == cost and best_length and (
                                 length > best_length or length == best_length and start == best_start and to < best_to):
-                            cost, best_start, best_length, best_to = found, start, length, to
+                            cost = found
+                            best_start = start
+                            best_length = length
+                            best_to = to
                     if self.tries >= MOST_TRIES:
                         return False
         if best_length:
@@ -112,11 +121,15 @@ cdef class Editor:
     cdef int32_t edits(self, const int32_t *words, int32_t n, const int32_t *reference, int32_t m) noexcept:
         if not n or not m:
             return n + m
-        self.reference, self.n, self.m, self.tries = reference, n, m, 0
+        self.reference = reference
+        self.n = n
+        self.m = m
+        self.tries = 0
         memcpy(&self.words[0], words, 4 * n)
         cdef int32_t shifts = 0, cost = self.align()
         while self.shift(cost):
-            shifts, cost = shifts + 1, self.align()
+            shifts += 1
+            cost = self.align()
         return shifts + cost
 
 

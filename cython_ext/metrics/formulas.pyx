@@ -30,8 +30,10 @@ cdef inline double hwcm(const double *s) noexcept nogil:
     cdef int k
     for k in range(0, 12, 3):
         if s[k] > 0:
-            precision, ours = precision * s[k + 1] + s[k] * ours, ours * s[k + 1]
-            recall, theirs = recall * s[k + 2] + s[k] * theirs, theirs * s[k + 2]
+            precision = precision * s[k + 1] + s[k] * ours
+            ours = ours * s[k + 1]
+            recall = recall * s[k + 2] + s[k] * theirs
+            theirs = theirs * s[k + 2]
     return precision * recall / (2 * (precision * theirs + recall * ours)) if precision > 0 else 0
 
 

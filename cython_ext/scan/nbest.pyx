@@ -178,7 +178,8 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, int32_t n_
             if n_fields < 4:
                 raise ScanError(f"found {n_fields} of the 4 fields of an n-best line; "
                                 "write `id ||| text ||| features ||| total`")
-            ids[n], numbers[n] = natural(fields[0]), line_number
+            ids[n] = natural(fields[0])
+            numbers[n] = line_number
             if ids[n] < 0:
                 raise ScanError(f"the sentence id {shown(fields[0])} is not a number; count sentences from 0")
             if holds(fields[1], c'|'):
@@ -194,16 +195,22 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, int32_t n_
             tree = pairs = span(NULL, NULL)
             for j in range(4, n_fields):
                 if not is_empty(fields[j]) and fields[j].start[0] == c'[':
-                    tree, has_tree[n] = fields[j], True
+                    tree = fields[j]
+                    has_tree[n] = True
                 elif not has_links[n] and not holds(fields[j], c'='):  # a segmentation has =
-                    pairs, has_links[n] = fields[j], True
+                    pairs = fields[j]
+                    has_links[n] = True
             if want_trees:
                 trees.add_brackets(tree)
                 has_start[n] = trees.has_start
             if want_links:
                 links.add(pairs)
-            spans[n, 0], spans[n, 1], spans[n, 2] = line.start - base, fields[1].start - base, fields[1].end - base
-            spans[n, 3], spans[n, 4], spans[n, 5] = fields[2].end - base, fields[3].end - base, line.end - base
+            spans[n, 0] = line.start - base
+            spans[n, 1] = fields[1].start - base
+            spans[n, 2] = fields[1].end - base
+            spans[n, 3] = fields[2].end - base
+            spans[n, 4] = fields[3].end - base
+            spans[n, 5] = line.end - base
             n += 1
     except ScanError as error:
         error.line = line_number

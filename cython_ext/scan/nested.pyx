@@ -64,9 +64,13 @@ cdef class NestedTrees:
             larger = realloc(self.nodes, (2 * self.capacity + 64) * sizeof(Node))
             if larger == NULL:
                 raise MemoryError
-            self.nodes, self.capacity = <Node *>larger, 2 * self.capacity + 64
+            self.nodes = <Node *>larger
+            self.capacity = 2 * self.capacity + 64
         cdef Node *node = &self.nodes[self.n_nodes]
-        node.label, node.parent, node.children, node.real = label, self.current, 0, False
+        node.label = label
+        node.parent = self.current
+        node.children = 0
+        node.real = False
         node.word = node.up = node.head = node.governor = node.group = -1
         self.current = self.n_nodes
         self.n_nodes += 1
@@ -114,13 +118,16 @@ cdef class NestedTrees:
             elif spells(node.label, b"SSTART"):
                 self.has_start = True
             elif not spells(node.label, b"SEND"):
-                node.head, at = n_words, first + n_words
+                node.head = n_words
+                at = first + n_words
                 n_words += 1
                 if node.up >= 0 and self.nodes[node.up].head < 0:
                     self.nodes[node.up].head = node.head
-                self.words[at], self.tags[at] = node.word, self.interner.id(node.label)
+                self.words[at] = node.word
+                self.tags[at] = self.interner.id(node.label)
                 # Right for a bare or a later preterminal; a head word's node overwrites them below.
-                self.labels[at], self.groups[at] = 0, -1
+                self.labels[at] = 0
+                self.groups[at] = -1
                 self.heads[at] = self.nodes[node.up].head if node.up >= 0 else -1
         for i in range(self.n_nodes):
             node = &self.nodes[i]
@@ -132,15 +139,19 @@ cdef class NestedTrees:
                 node.governor = self.nodes[node.up].head if above < 0 else self.nodes[node.up].governor
             if node.head >= 0:
                 at = first + node.head
-                self.labels[at], self.heads[at] = self.interner.id(node.label), node.governor
+                self.labels[at] = self.interner.id(node.label)
+                self.heads[at] = node.governor
                 self.groups[at] = above
             else:
-                node.group, at = n_groups, first_group + n_groups
+                node.group = n_groups
+                at = first_group + n_groups
                 n_groups += 1
-                self.group_labels[at], self.group_parents[at] = self.interner.id(node.label), above
+                self.group_labels[at] = self.interner.id(node.label)
+                self.group_parents[at] = above
         check_length(n_words, 0)
         self.count += 1
-        self.offsets[self.count], self.group_offsets[self.count] = first + n_words, first_group + n_groups
+        self.offsets[self.count] = first + n_words
+        self.group_offsets[self.count] = first_group + n_groups
         self.n_nodes = 0
         return 0
 

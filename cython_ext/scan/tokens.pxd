@@ -43,7 +43,8 @@ cdef double number(Span token) except? -1
 
 cdef inline Span span(const char *start, const char *end) noexcept nogil:
     cdef Span text
-    text.start, text.end = start, end
+    text.start = start
+    text.end = end
     return text
 
 
@@ -75,7 +76,8 @@ cdef inline Span take_until(Span *text, char delimiter) noexcept nogil:
     if found == NULL:
         text.start = text.end
     else:
-        taken.end, text.start = found, found + 1
+        taken.end = found
+        text.start = found + 1
     return taken
 
 

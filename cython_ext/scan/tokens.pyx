@@ -41,7 +41,8 @@ cdef class Interner:
                     slot = (slot + 1) & (size - 1)
                 entries[slot] = self.entries[i]
         PyMem_Free(self.entries)
-        self.entries, self.mask = entries, size - 1
+        self.entries = entries
+        self.mask = size - 1
         return 0
 
     cdef int32_t id(self, Span token) except -1 nogil:
@@ -122,7 +123,8 @@ cdef double number(Span token) except? -1:
             if at[0] == c'.':
                 scale = 1
             else:
-                value, scale = 10 * value + (at[0] - c'0'), 10 * scale
+                value = 10 * value + (at[0] - c'0')
+                scale = 10 * scale
             at += 1
         if at == token.end:
             return (-value if token.start[0] == c'-' else value) / (scale or 1)

@@ -16,7 +16,8 @@ def find_fault(const int32_t[::1] offsets, const int32_t[::1] heads):
     cdef int32_t first, n, word, at
     cdef int32_t[::1] reached_from = np.empty(longest(offsets), np.int32)
     for tree in range(offsets.shape[0] - 1):
-        first, n = offsets[tree], offsets[tree + 1] - offsets[tree]
+        first = offsets[tree]
+        n = offsets[tree + 1] - offsets[tree]
         for word in range(n):
             if not -1 <= heads[first + word] < n:
                 return first + word
@@ -56,7 +57,8 @@ cdef inline bint is_below(const int32_t *heads, int32_t word, int32_t head, int3
                           int32_t stamp) noexcept nogil:
     """Whether `head` dominates the word. The words passed are stamped as dominated, so stop at the first False."""
     while word >= 0 and word != head and stamps[word] != stamp:
-        stamps[word], word = stamp, heads[word]
+        stamps[word] = stamp
+        word = heads[word]
     return word >= 0
 
 
@@ -68,7 +70,8 @@ cdef void mark_offenders(const int32_t *heads, int32_t head, int32_t low, int32_
     cdef bint passed
     for step in range(-1, 2, 2):
         stamp[0] += 1
-        word, passed = head + step, False
+        word = head + step
+        passed = False
         while low <= word <= high:
             if heads[word] == head:
                 lengths[word] = abs(word - head) if passed else 0
@@ -88,12 +91,19 @@ def lift(const int32_t[::1] offsets, int32_t[::1] heads, int32_t[::1] groups):
     cdef int32_t *lows = &scratch[2, 0]  # no dependent of a word lies outside these
     cdef int32_t *highs = &scratch[3, 0]
     for tree in range(offsets.shape[0] - 1):
-        first, n, own, stamp = offsets[tree], offsets[tree + 1] - offsets[tree], &heads[offsets[tree]], 0
+        first = offsets[tree]
+        n = offsets[tree + 1] - offsets[tree]
+        own = &heads[offsets[tree]]
+        stamp = 0
         for word in range(n):
-            lengths[word], stamps[word], lows[word], highs[word] = 0, 0, word, word
+            lengths[word] = 0
+            stamps[word] = 0
+            lows[word] = word
+            highs[word] = word
         for word in range(n):
             if own[word] >= 0:
-                lows[own[word]], highs[own[word]] = min(lows[own[word]], word), max(highs[own[word]], word)
+                lows[own[word]] = min(lows[own[word]], word)
+                highs[own[word]] = max(highs[own[word]], word)
         for word in range(n):
             if highs[word] - lows[word] > 1:
                 mark_offenders(own, word, lows[word], highs[word], lengths, stamps, &stamp)
@@ -106,11 +116,14 @@ def lift(const int32_t[::1] offsets, int32_t[::1] heads, int32_t[::1] groups):
                 break
             # Only the old head loses words, and only the new one gains an arc.
             head = own[shortest]
-            own[shortest], groups[first + shortest], lengths[shortest] = own[head], groups[first + head], 0
+            own[shortest] = own[head]
+            groups[first + shortest] = groups[first + head]
+            lengths[shortest] = 0
             mark_offenders(own, head, lows[head], highs[head], lengths, stamps, &stamp)
             head = own[head]
             if head >= 0:
-                lows[head], highs[head] = min(lows[head], shortest), max(highs[head], shortest)
+                lows[head] = min(lows[head], shortest)
+                highs[head] = max(highs[head], shortest)
                 mark_offenders(own, head, lows[head], highs[head], lengths, stamps, &stamp)
             PyErr_CheckSignals()
         else:
@@ -119,7 +132,8 @@ def lift(const int32_t[::1] offsets, int32_t[::1] heads, int32_t[::1] groups):
 
 def top_down(const int32_t[::1] offsets, const int32_t[::1] heads):
     """The word indices of projective trees in depth-first order, heads first, and each word's depth."""
-    order_array, depth_array = np.empty(heads.shape[0], np.int32), np.full(heads.shape[0], -1, np.int32)
+    order_array = np.empty(heads.shape[0], np.int32)
+    depth_array = np.full(heads.shape[0], -1, np.int32)
     cdef int32_t[::1] order = order_array, depths = depth_array
     cdef Py_ssize_t tree, done = 0
     cdef int32_t first, word, at, unseen, depth, step
@@ -127,13 +141,16 @@ def top_down(const int32_t[::1] offsets, const int32_t[::1] heads):
         for tree in range(offsets.shape[0] - 1):
             first = offsets[tree]
             for word in range(offsets[tree + 1] - first):
-                at, unseen = word, 0
+                at = word
+                unseen = 0
                 while at >= 0 and depths[first + at] < 0:
-                    at, unseen = heads[first + at], unseen + 1
+                    at = heads[first + at]
+                    unseen += 1
                 depth = depths[first + at] + 1 if at >= 0 else 0
                 at = word
                 for step in range(unseen - 1, -1, -1):
-                    order[done + step], depths[first + at] = first + at, depth + step
+                    order[done + step] = first + at
+                    depths[first + at] = depth + step
                     at = heads[first + at]
                 done += unseen
     return order_array, depth_array
@@ -141,18 +158,22 @@ def top_down(const int32_t[::1] offsets, const int32_t[::1] heads):
 
 def extents(const int32_t[::1] offsets, const int32_t[::1] heads):
     """For each word of projective trees, where in its sentence its subtree starts and ends."""
-    start_array, end_array = np.full(heads.shape[0], -1, np.int32), np.full(heads.shape[0], -1, np.int32)
+    start_array = np.full(heads.shape[0], -1, np.int32)
+    end_array = np.full(heads.shape[0], -1, np.int32)
     cdef int32_t[::1] starts = start_array, ends = end_array
     cdef Py_ssize_t tree
     cdef int32_t first, n, word, at
     with nogil:
         for tree in range(offsets.shape[0] - 1):
-            first, n = offsets[tree], offsets[tree + 1] - offsets[tree]
+            first = offsets[tree]
+            n = offsets[tree + 1] - offsets[tree]
             for word in range(n):
                 at = word
                 while at >= 0 and starts[first + at] < 0:
-                    starts[first + at], at = word, heads[first + at]
+                    starts[first + at] = word
+                    at = heads[first + at]
                 at = n - 1 - word
                 while at >= 0 and ends[first + at] < 0:
-                    ends[first + at], at = n - word, heads[first + at]
+                    ends[first + at] = n - word
+                    at = heads[first + at]
     return start_array, end_array

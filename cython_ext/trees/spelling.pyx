@@ -25,15 +25,23 @@ def nesting(trees):
     cdef int32_t first, first_group, n, word, node, governor, above, depth, kept, length, pieces
     with nogil:
         for tree in range(offsets.shape[0] - 1):
-            first, first_group, n = offsets[tree], group_offsets[tree], offsets[tree + 1] - offsets[tree]
+            first = offsets[tree]
+            first_group = group_offsets[tree]
+            n = offsets[tree + 1] - offsets[tree]
             for i in range(n + group_offsets[tree + 1] - first_group):
                 depths[i] = 0
-            start, out[size], depth, pieces = size, -1, 0, 0
+            start = size
+            out[size] = -1
+            depth = 0
+            pieces = 0
             size += 1
             for word in range(n):
-                node, governor, length = word if labels[first + word] else heads[first + word], -1, 0
+                node = word if labels[first + word] else heads[first + word]
+                governor = -1
+                length = 0
                 while node >= 0 and not depths[node]:
-                    path[length], depths[node] = node, -1
+                    path[length] = node
+                    depths[node] = -1
                     length += 1
                     governor = heads[first + node] if node < n else governor
                     above = groups[first + node] if node < n else group_parents[first_group + node - n]
@@ -44,17 +52,20 @@ def nesting(trees):
                 pieces += not kept
                 for i in range(depth - kept):
                     out[size + i] = CLOSE
-                size, depth = size + depth - kept, kept + length
+                size += depth - kept
+                depth = kept + length
                 for i in range(length):
                     node = path[length - 1 - i]
                     depths[node] = kept + i + 1
                     out[size + i] = MARKS + KINDS * (labels[first + node] if node < n
                                                      else group_labels[first_group + node - n])
                 size += length + 3
-                out[size - 3], out[size - 1] = MARKS + KINDS * tags[first + word], CLOSE
+                out[size - 3] = MARKS + KINDS * tags[first + word]
+                out[size - 1] = CLOSE
                 out[size - 2] = MARKS + KINDS * words[first + word] + WORD
             if pieces > 1:
-                out[start], depth = GLUE, depth + 1
+                out[start] = GLUE
+                depth += 1
             for i in range(depth):
                 out[size + i] = CLOSE
             out[size + depth] = NEWLINE

@@ -31,14 +31,22 @@ cdef class Mira:
     cdef readonly Py_ssize_t updates
 
     def __cinit__(self, Formula formula, offsets, dense, sparse, statistics, weights, free, settings):
-        self.formula, self.offsets, self.dense, self.statistics = formula, offsets, dense, statistics
+        self.formula = formula
+        self.offsets = offsets
+        self.dense = dense
+        self.statistics = statistics
         self.sparse_offsets, self.sparse_columns, self.sparse_values = sparse
-        self.weights, self.free = np.array(weights, float), np.array(free, float)
-        self.lag, self.step = np.zeros(len(weights)), np.zeros(len(weights))
-        self.background, self.sums = np.ones(formula.width), np.empty((longest(self.offsets), formula.width))
+        self.weights = np.array(weights, float)
+        self.free = np.array(free, float)
+        self.lag = np.zeros(len(weights))
+        self.step = np.zeros(len(weights))
+        self.background = np.ones(formula.width)
+        self.sums = np.empty((longest(self.offsets), formula.width))
         self.models, self.gains, self.lengths = np.empty((3, longest(self.offsets)))
-        self.cap, self.decay = settings.cap, settings.decay
-        self.model_background, self.safe_hope = settings.model_background, settings.safe_hope
+        self.cap = settings.cap
+        self.decay = settings.decay
+        self.model_background = settings.model_background
+        self.safe_hope = settings.safe_hope
         require(offsets[0] == 0 and (np.diff(offsets) > 0).all(), "each sentence needs a candidate")
         require(offsets[len(offsets) - 1] == len(dense) == len(statistics) == len(sparse[0]) - 1
                 and statistics.shape[1] == formula.width and dense.shape[1] <= len(weights) == len(free),
@@ -62,7 +70,8 @@ cdef class Mira:
         for i in range(n):
             value = of_model * self.models[i] + of_gain * self.gains[i]
             if i == 0 or value > top:
-                found, top = i, value
+                found = i
+                top = value
         return found
 
     cdef double add_to_step(self, Py_ssize_t i, double sign) noexcept nogil:
@@ -96,7 +105,8 @@ cdef class Mira:
         self.formula.apply(self.sums, n, &self.gains[0], &self.lengths[0])
         for i in range(n):
             self.gains[i] *= self.lengths[i]
-        hope, fear = self.best(n, 1, 1), self.best(n, 1, -1)
+        hope = self.best(n, 1, 1)
+        fear = self.best(n, 1, -1)
         if self.safe_hope and fabs(self.models[hope]) > max(1e-8, 5 * fabs(self.gains[hope])):
             hope = self.best(n, 5 * fabs(self.gains[hope] / self.models[hope]), 1)
         if self.gains[hope] <= self.gains[fear]:
@@ -131,8 +141,10 @@ cdef class Mira:
         cdef double[:, ::1] total = np.zeros((1, self.formula.width))
         with nogil:
             for sentence in range(self.offsets.shape[0] - 1):
-                first, n = self.offsets[sentence], self.offsets[sentence + 1] - self.offsets[sentence]
+                first = self.offsets[sentence]
+                n = self.offsets[sentence + 1] - self.offsets[sentence]
                 for i in range(n):
-                    self.models[i], self.gains[i] = self.model_score(&weights[0], first + i), 0
+                    self.models[i] = self.model_score(&weights[0], first + i)
+                    self.gains[i] = 0
                 add(&total[0, 0], &self.statistics[first + self.best(n, 1, 0), 0], self.formula.width, &total[0, 0])
         return self.formula.scores(total)[0]

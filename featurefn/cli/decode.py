@@ -12,7 +12,12 @@ from featurefn.decoder import decode_file
 @options.config
 @click.argument("trees", default="-")
 @options.search
-@click.option("--n-best-list", type=(str, options.POSITIVE), metavar="FILE N", help="Also write the N best, for Moses.")
+@click.option(
+    "--n-best-list",
+    type=(str, options.POSITIVE),
+    metavar="FILE N",
+    help="Also write the N best, as Moses's n-best list.",
+)
 @options.writer("text")
 @options.output
 @options.tree_format

@@ -23,7 +23,8 @@ def _option(name: str, parameter: inspect.Parameter) -> str:
 def _describe(type: str) -> str:
     line = FeatureLine("installed features", 0, type, type, {}, ())
     try:
-        parameters, summary = parameters_of(line), (inspect.getdoc(feature_class(line)) or "").partition("\n")[0]
+        parameters = parameters_of(line)
+        summary = (inspect.getdoc(feature_class(line)) or "").partition("\n")[0]
     except InputError as error:
         return f"{type}\n    {error}"
     options = " ".join(_option(name, parameter) for name, parameter in parameters.items() if name != "threads")

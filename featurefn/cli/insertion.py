@@ -44,7 +44,8 @@ def train(
     Example: featurefn insertion train --train en.conllu de.conllu en-de.align -o en-de.insertion
     """
     check_output(output, [*files, *(dev or ())])
-    pairs, dev_pairs = read_parallel(*files, format), read_parallel(*dev, format) if dev else None
+    pairs = read_parallel(*files, format)
+    dev_pairs = read_parallel(*dev, format) if dev else None
     fit = partial(training.train, pairs, dev_pairs, architecture=architecture, epochs=epochs)
     train_to_file(lambda resumed: fit(run=resumed), output, Run(**run))
 

@@ -17,28 +17,52 @@ type Command = Callable[..., Any]
 class Real(click.FloatRange):
     """NaN lies in every range of click's own."""
 
+    name = "X"
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not math.isfinite(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a finite number.", param, ctx)
         return number
 
 
-POSITIVE = click.IntRange(1, 10**8)
+class Count(click.ParamType[int]):
+    """A whole number whose bounds only catch slips, and so are left out of the help."""
+
+    name = "N"
+
+    def __init__(self, least: int, most: int) -> None:
+        self._range = click.IntRange(least, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return int(self._range.convert(value, param, ctx))
+
+
+POSITIVE = Count(1, 10**8)
 EPOCHS = Real(0, 10**6, min_open=True)
 
 config = click.option("-f", "--config", required=True, metavar="INI", help="The configuration, a moses.ini.")
-source = click.option("--source", metavar="TREES", help="The source sentences, for features that read them.")
-output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write.  [default: stdout]")
+source = click.option("--source", metavar="TREES", help="The parsed source sentences, for features that read them.")
+output = click.option("-o", "--output", default="-", metavar="FILE", help="Where to write; - is stdout.")
 model_output = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-threads = click.option("--threads", type=POSITIVE, metavar="N", help="[default: the cores available]")
+threads = click.option("--threads", type=POSITIVE, metavar="N", help="Cores to use.  [default: all that are available]")
 dask = click.option("--dask", metavar="ADDRESS|N", help="Share the work: a Dask scheduler, or N local workers.")
-seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=1, help="Random seed.")
-any_scheme = click.option("--any-scheme", is_flag=True, help="Go on even if tags or labels are of another scheme.")
+seed = click.option("--seed", type=Count(0, 2**32 - 1), metavar="N", default=1, help="Random seed.")
+any_scheme = click.option(
+    "--any-scheme",
+    is_flag=True,
+    help="Go on even if the trees' tags or labels are unknown to the model or the reference.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-tree_format = click.option("--format", type=click.Choice(TREE_FORMATS), help="Of trees.  [default: by content]")
-any_format = click.option("--format", type=click.Choice(FORMATS), help="Of the input.  [default: by content]")
-text_format = click.option("--format", type=click.Choice([*TREE_FORMATS, *TEXT_FORMATS]), help="[default: by content]")
-list_format = click.option("--list-format", type=click.Choice(LIST_FORMATS), help="[default: by content]")
+tree_format = click.option(
+    "--format", type=click.Choice(TREE_FORMATS), help="The format of the trees.  [default: by content]"
+)
+any_format = click.option("--format", type=click.Choice(FORMATS), help="The input's format.  [default: by content]")
+text_format = click.option(
+    "--format", type=click.Choice([*TREE_FORMATS, *TEXT_FORMATS]), help="The input's format.  [default: by content]"
+)
+list_format = click.option(
+    "--list-format", type=click.Choice(LIST_FORMATS), help="The n-best list's format.  [default: by content]"
+)
 
 
 def _bundle(name: str, make: Callable[..., Any], *options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -68,8 +92,14 @@ def parser(required: bool = False) -> Callable[[Any], Any]:
         "parser",
         make,
         click.option("--parser", required=required, metavar="NAME", help="A spaCy pipeline, for text with no trees."),
-        click.option("--tokenizer", type=click.Choice(TOKENIZERS), help="none keeps the tokens.  [default: spacy]"),
-        click.option("--truecase", metavar="FILE", help="A model from `sacremoses train-truecase`."),
+        click.option(
+            "--tokenizer",
+            type=click.Choice(TOKENIZERS),
+            help="How to divide text for the parser; none keeps its tokens.  [default: spacy]",
+        ),
+        click.option(
+            "--truecase", metavar="FILE", help="Truecase parsed words, by a model from `sacremoses train-truecase`."
+        ),
     )
 
 
@@ -83,8 +113,10 @@ def writer(default: str) -> Callable[[Any], Any]:
     return _bundle(
         "writer",
         make,
-        click.option("--to", type=click.Choice([*WRITERS, "text"]), default=default, help="The form of the output."),
-        click.option("--detokenize", metavar="LANGUAGE", help="Join text by sacremoses's rules, such as for de."),
+        click.option("--to", type=click.Choice([*WRITERS, "text"]), default=default, help="The output's format."),
+        click.option(
+            "--detokenize", metavar="LANGUAGE", help="Join tokens by Moses's rules for a language code, such as de."
+        ),
         click.option("--detruecase", is_flag=True, help="Start each sentence of text with a capital."),
     )
 
@@ -101,15 +133,24 @@ def training[Command: Callable[..., Any]](command: Command) -> Command:
 def parallel[Command: Callable[..., Any]](command: Command) -> Command:
     """--train, as `files`, and --dev."""
     shape: dict[str, Any] = {"nargs": 3, "metavar": "SRC TGT ALIGN"}
-    train = click.option("--train", "files", required=True, help="Trees and their links.", **shape)
-    return train(click.option("--dev", help="[default: held out of the training pairs]", **shape)(command))
+    train = click.option(
+        "--train", "files", required=True, help="Source trees, target trees, and the word alignment.", **shape
+    )
+    return train(
+        click.option("--dev", help="Likewise; they choose the best epoch.  [default: held out of --train]", **shape)(
+            command
+        )
+    )
 
 
 _SEARCH = {
-    "insertion": (click.Choice(["glue", "all", "best"]), "Where floating subtrees may go."),
-    "positions": (POSITIVE, "Under best, how many of the model's choices are searched."),
-    "least_probability": (Real(0, 1), "Search no position that the model finds less likely."),
-    "beam": (POSITIVE, "Candidates per cell."),
+    "insertion": (
+        click.Choice(["glue", "all", "best"]),
+        "Where a subtree that no rule places may go: outermost, anywhere, or where the model likes.",
+    ),
+    "positions": (POSITIVE, "With --insertion best, how many of the model's choices are searched."),
+    "least_probability": (Real(0, 1), "Search no position that the model finds less likely than this."),
+    "beam": (POSITIVE, "The pop limit: hypotheses tried per span."),
 }
 search = _bundle(
     "search",

@@ -19,7 +19,9 @@ from featurefn.trees.writers import Writer, to_conllu
 @options.writer("conllu")
 @options.output
 @click.option(
-    "--format", type=click.Choice(TEXT_FORMATS), help="moses is tokenised and escaped.  [default: by content]"
+    "--format",
+    type=click.Choice(TEXT_FORMATS),
+    help="The text's format; moses is tokenised and escaped.  [default: by content]",
 )
 @options.threads
 def parse(file: str, parser: text.Parser, writer: Writer, output: str, format: str | None, threads: int | None) -> None:
@@ -55,12 +57,12 @@ def align(output: str, **files: Any) -> None:
 
 
 @click.command()
-@click.argument("file", metavar="TREES", default="-")
+@click.argument("file", metavar="FILE", default="-")
 @options.writer("conllu")
 @options.output
 @options.any_format
 def convert(file: str, writer: Writer, output: str, format: str | None) -> None:
-    """Write trees, or the first lines of an n-best list, in another format.
+    """Write trees, text, or the first lines of an n-best list, in another format.
 
     \b
     Example: featurefn convert train.de.conllu --to xml -o train.de.xml

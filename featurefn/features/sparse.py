@@ -29,7 +29,8 @@ class Sparse(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence[Sparse]) -> Self:
-        columns, values = np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts])
+        columns = np.concatenate([p.columns for p in parts])
+        values = np.concatenate([p.values for p in parts])
         return cls(join_offsets([part.offsets for part in parts]), columns, values)
 
     def take(self, rows: ArrayLike) -> Sparse:

@@ -37,7 +37,8 @@ def _bits(strings: Sequence[str]) -> Array:
     given = [dict(feature.partition("=")[::2] for feature in string.split("|")) for string in strings]
     for own in given:
         # A parser cannot tell apart forms that are alike in German, so each stands for both.
-        case, gender = own.get("Case"), own.get("Gender")
+        case = own.get("Case")
+        gender = own.get("Gender")
         if case in ("Nom", "Acc") and (gender in ("Fem", "Neut") or own.get("Number") == "Plur"):
             own["Case"] = "Nom,Acc"
         if case in ("Dat", "Gen") and gender in ("Masc", "Neut"):

@@ -129,7 +129,9 @@ class ChrF(Metric):
 
     def score(self, statistics: ArrayLike) -> Doubles:
         sums = np.asarray(statistics)
-        matches, ours, theirs = sums[..., :6], sums[..., 6:12], sums[..., 12:18]
+        matches = sums[..., :6]
+        ours = sums[..., 6:12]
+        theirs = sums[..., 12:18]
         orders = ((ours > 0) & (theirs > 0)).sum(axis=-1)
         precision, recall = (ratio(ratio(matches, total).sum(axis=-1), orders) for total in (ours, theirs))
         return 100 * ratio(5 * precision * recall, 4 * precision + recall)

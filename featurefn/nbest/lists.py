@@ -61,7 +61,8 @@ def _parsed(lists: NBest, parser: Parser) -> Translations:
 
 def _word_links(lists: NBest, source: Trees, usable: Flags) -> Links:
     """Links between words alone, of the `usable` lines. A chart decoder's count <s> as word 0, and join both </s>."""
-    batch, links = lists.translations, lists.translations.links
+    batch = lists.translations
+    links = lists.translations.links
     assert links is not None
     source_lengths = source.lengths[batch.sentences]
     lengths = (batch.text if batch.trees is None else batch.trees).lengths

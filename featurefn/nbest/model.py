@@ -105,7 +105,8 @@ class ListModel(LinearModel):
         return None
 
     def _listed_columns(self, name: str) -> list[int]:
-        line, width = self.config.features.get(name), self.listed[name]
+        line = self.config.features.get(name)
+        width = self.listed[name]
         return np.flatnonzero(line.tuneable).tolist() if line and line.is_listed_in_part(width) else list(range(width))
 
     @property

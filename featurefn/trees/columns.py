@@ -65,7 +65,8 @@ class Ragged:
             part = {}
             for name, columns in self._COLUMNS.items():
                 offsets = getattr(self, name)[start : start + size + 1]
-                part[name], rows = offsets - offsets[0], slice(offsets[0], offsets[-1])
+                part[name] = offsets - offsets[0]
+                rows = slice(offsets[0], offsets[-1])
                 part |= {column: values[rows] for column in columns if (values := getattr(self, column)) is not None}
             yield self.unchecked(**part)
 
@@ -119,7 +120,8 @@ class Sentences(Ragged):
 
     @staticmethod
     def from_tokens(sentences: Iterable[Sequence[str]], symbols: Symbols | None = None) -> Sentences:
-        symbols, tokens = symbols or Symbols(), list(sentences)
+        symbols = symbols or Symbols()
+        tokens = list(sentences)
         words = symbols.add_all(word for sentence in tokens for word in sentence)
         return Sentences(offsets_of([len(sentence) for sentence in tokens]), symbols, words)
 
@@ -201,6 +203,7 @@ class Trees(Sentences):
         """These trees with each arc that spans a word outside its head's subtree lifted, shortest first."""
         if self.lifted:
             return self
-        heads, groups = self.heads.copy(), self.groups.copy()
+        heads = self.heads.copy()
+        groups = self.groups.copy()
         shape.lift(self.offsets, heads, groups)
         return self.unchecked(heads=heads, groups=groups, lifted=True)

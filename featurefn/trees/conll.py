@@ -141,7 +141,8 @@ def _are_parsed(offsets: Ints, heads: Ints, is_unlabelled: Flags) -> Flags:
 
 
 def _check_heads(block: Block, symbols: Symbols, columns: dict[str, Ints], lines: Ints) -> None:
-    offsets, heads = columns["offsets"], columns["heads"]
+    offsets = columns["offsets"]
+    heads = columns["heads"]
     if (word := find_fault(offsets, heads)) < 0:
         return
     length = np.diff(offsets)[np.searchsorted(offsets, word, "right") - 1]
@@ -160,7 +161,8 @@ def scan_conll_blocks(file: TextFile, symbols: Symbols, morphology: bool = False
     for block in file.blocks(_after_last_blank_line):
         with block.located():
             columns, lines, last_lines = scan_conll(block.data, interner, morphology, layout.places, len(layout.names))
-        offsets, heads = columns["offsets"], columns["heads"]
+        offsets = columns["offsets"]
+        heads = columns["heads"]
         is_parsed = _are_parsed(offsets, heads, columns["labels"] == symbols.find("_"))
         if not is_parsed.all():
             lengths = np.diff(offsets)

@@ -99,7 +99,8 @@ class Judge:
         if self._kinds.setdefault((bool(has_tree.any()), bool(has_tree.all())), lists) is not lists:
             return
         check_tree_sources([*self._kinds.values()], self._job.options.parser)
-        trees, references = lists.translations.trees, self._references
+        trees = lists.translations.trees
+        references = self._references
         if trees is not None and references.trees is not None:
             with schemes_checked(self._job.options.any_scheme):
                 check_tree_scheme(trees.take(lists.offsets[:-1]), lists.origin.path, references.trees, references.name)

@@ -94,7 +94,9 @@ class Decoding:
 
 
 def _add_round(history: History, found: Decoding, job: Job) -> None:
-    new, model, names = found.candidates, found.model, history.names
+    new = found.candidates
+    model = found.model
+    names = history.names
     names.add_all(model.sparse_names)  # those that the lists lack are scaled with the rest
     history.weights[-1] = model.given | history.weights[-1]
     start = model.weights(names, history.weights[-1])

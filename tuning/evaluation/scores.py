@@ -66,7 +66,8 @@ class _Output:
 
     def is_comparable(self, other: _Output, metric: Metric) -> bool:
         """Not if one is scored as raw text and the other as tokens, unless the metric sees no difference."""
-        ours, theirs = self.comparison.references, other.comparison.references
+        ours = self.comparison.references
+        theirs = other.comparison.references
         if metric.signature(ours) != metric.signature(theirs):
             return False
         return (
