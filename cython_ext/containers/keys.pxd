@@ -5,7 +5,11 @@ from libc.string cimport memset
 from cython_ext.containers.pools cimport Pool, claim, release
 
 cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void *) noexcept nogil
+    """
+    /* GCC drops the calls of a function that only prefetches, unless it seems to do something else too. */
+    #define PREFETCH(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
+    """
+    void prefetch "PREFETCH"(const void *) noexcept nogil
 
 cdef enum:
     AHEAD = 16  # keys between a prefetch and its use

@@ -42,13 +42,14 @@ cdef class Corpus:
                           const int32_t[::1] labels) noexcept nogil:
         cdef Py_ssize_t row
         cdef int32_t n_links
+        cdef Word *word
         for row in range(words.shape[0]):
             n_links = self.first_link[row + 1] - self.first_link[row]
-            self.target[row] = Word(
-                word=words[row],
-                tag=tags[row],
-                label=labels[row],
-                head=self.target_heads[row],
-                has_more_links=n_links > 1,
-                link=self.links[self.first_link[row]] if n_links else Link(0, 0),
-            )
+            word = &self.target[row]
+            word.word = words[row]
+            word.tag = tags[row]
+            word.label = labels[row]
+            word.head = self.target_heads[row]
+            word.has_more_links = n_links > 1
+            if n_links:
+                word.link = self.links[self.first_link[row]]

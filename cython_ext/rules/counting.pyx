@@ -130,6 +130,12 @@ cdef struct Variant:
     int32_t weight
 
 
+cdef inline bint is_better(const Variant *one, const Variant *other) noexcept nogil:
+    if one.weight != other.weight:
+        return one.weight > other.weight
+    return is_before(&one.example, &other.example)
+
+
 @cython.final
 cdef class Counter:
     cdef Corpus corpus
@@ -267,7 +273,10 @@ cdef class Counter:
             n_variants = self.variant_numbers.size
             number = number_key(&self.variant_numbers, hashes[alignment] + instance.rule)
             if number == n_variants:
-                (<Variant *>claim(&self.variants, sizeof(Variant)))[0] = Variant(rule, instance.rule, 0)
+                variant = <Variant *>claim(&self.variants, sizeof(Variant))
+                variant.example = rule
+                variant.rule = instance.rule
+                variant.weight = 0
             variant = self.variant(number)
             if is_before(&rule, &variant.example):
                 variant.example = rule
@@ -277,7 +286,6 @@ cdef class Counter:
     cdef void choose_variants(self) noexcept nogil:
         """Finds each candidate's first variant, and its commonest."""
         cdef const Variant *variant
-        cdef const Variant *best
         cdef Tally *tally
         cdef int32_t number
         for number in range(self.variant_numbers.size):
@@ -289,8 +297,7 @@ cdef class Counter:
                 continue
             if is_before(&variant.example, &self.variant(tally.first_variant).example):
                 tally.first_variant = number
-            best = self.variant(tally.best_variant)
-            if variant.weight > best.weight or variant.weight == best.weight and is_before(&variant.example, &best.example):
+            if is_better(variant, self.variant(tally.best_variant)):
                 tally.best_variant = number
 
     cdef inline const Occurrence *first_instance(self, int32_t rule) noexcept nogil:
@@ -299,6 +306,7 @@ cdef class Counter:
     cdef int add_candidates(self, int32_t source_count) except -1 nogil:
         """In the order of their first instances. Rules are numbered pair by pair, so an insertion sort moves few."""
         cdef const Tally *tally
+        cdef Candidate *candidate
         cdef int32_t rule, place
         cdef int32_t n = 0
         self.order.used = 0
@@ -314,12 +322,11 @@ cdef class Counter:
         for place in range(n):
             tally = self.tally(order[place])
             (<uint64_t *>claim(&self.candidate_targets, sizeof(uint64_t)))[0] = tally.target
-            (<Candidate *>claim(&self.candidates, sizeof(Candidate)))[0] = Candidate(
-                example=self.variant(tally.best_variant).example,
-                count=tally.count,
-                source_count=source_count,
-                is_soft=not tally.alignments >> GIVEN & 1,
-            )
+            candidate = <Candidate *>claim(&self.candidates, sizeof(Candidate))
+            candidate.example = self.variant(tally.best_variant).example
+            candidate.count = tally.count
+            candidate.source_count = source_count
+            candidate.is_soft = not tally.alignments >> GIVEN & 1
         return 0
 
 
@@ -376,5 +383,8 @@ def word_candidates(Corpus corpus not None, const int32_t[::1] pairs, const int3
         rule.extent = Extent(sources[i], sources[i] + 1, targets[i], targets[i] + 1)
         rule.holes[0] = rule.holes[1] = no_hole(rule.extent)
         rule.alignments = 1 << GIVEN
-        out[i] = Candidate(example=rule, count=1, source_count=source_counts[i], is_soft=True)
+        out[i].example = rule
+        out[i].count = 1
+        out[i].source_count = source_counts[i]
+        out[i].is_soft = True
     return candidates

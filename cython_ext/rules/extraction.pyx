@@ -306,7 +306,9 @@ cdef class Extractor:
         for word in range(target.low, target.high):
             if depths[word] < depths[phrase.top]:
                 phrase.top = word
-        (<Phrase *>claim(&self.all_phrases, sizeof(Phrase)))[0] = Phrase(phrase.extent, phrase.top)
+        cdef Phrase *kept = <Phrase *>claim(&self.all_phrases, sizeof(Phrase))
+        kept.extent = phrase.extent
+        kept.top = phrase.top
         phrase.extensions = 0
         for which in range(N_ALIGNMENTS):
             alignment = &self.alignments[which]

@@ -95,7 +95,10 @@ cdef inline int first_alignment(const Occurrence *rule) noexcept nogil:
 
 
 cdef inline Phrase no_hole(Extent around) noexcept nogil:
-    return Phrase(Extent(around.end, around.end, around.high, around.high), -1)
+    cdef Phrase hole
+    hole.extent = Extent(around.end, around.end, around.high, around.high)
+    hole.top = -1
+    return hole
 
 
 cdef inline void set_hole(Phrase *hole, Extent around, const Phrase *phrase, bint is_present,
