@@ -236,6 +236,17 @@ cdef inline int extensions_allowed(const Remainder *rest) noexcept nogil:
     return extensions * ((0 < rest.n_source) & (rest.n_source <= most_words))
 
 
+cdef inline PackedOccurrence pack(Remainder rest) noexcept nogil:
+    cdef PackedOccurrence packed
+    packed.pair = 0
+    packed.phrase = rest.phrase
+    packed.first_hole = rest.holes[0]
+    packed.second_hole = rest.holes[1]
+    packed.slots = rest.slots
+    packed.alignments = extensions_allowed(&rest)
+    return packed
+
+
 @cython.final
 cdef class Extractor:
     cdef Corpus corpus
@@ -343,7 +354,7 @@ cdef class Extractor:
         cdef Remainder with_slot, without
         cdef const PhrasePair *hole
         cdef int32_t start, index
-        self.add_rule(uncut)
+        self.add_rule(pack(uncut))
         for start in range(phrase.extent.start, min(phrase.extent.end, phrase.extent.start + MAX_SOURCE + 1)):
             for index in range(self.first_phrase[start], self.first_phrase[start + 1]):
                 hole = <PhrasePair *>self.phrases.data + index
@@ -352,12 +363,12 @@ cdef class Extractor:
                 if hole == phrase or not hole.alignments & phrase.alignments:
                     continue
                 with_slot = cut(uncut, 0, hole, True)
-                self.add_rule(with_slot)
+                self.add_rule(pack(with_slot))
                 self.add_second_holes(phrase, hole, &with_slot)
                 if hole.can_float:
                     without = floated(uncut, 0, hole, extensions_without(phrase, hole))
                     if without.extensions:
-                        self.add_rule(without)
+                        self.add_rule(pack(without))
                         self.add_second_holes(phrase, hole, &without)
         return 0
 
@@ -375,23 +386,16 @@ cdef class Extractor:
                 if rest.n_source - source_size(hole) > most_words or not rest.n_slots and holds_head_of(hole, first):
                     continue
                 if not (rest.n_slots and start == first.extent.end):  # two slots side by side
-                    self.add_rule(cut(rest[0], 1, hole, True))
+                    self.add_rule(pack(cut(rest[0], 1, hole, True)))
                 if hole.can_float and not holds_head_of(first, hole):
-                    self.add_rule(floated(rest[0], 1, hole, extensions_without(phrase, hole)))
+                    self.add_rule(pack(floated(rest[0], 1, hole, extensions_without(phrase, hole))))
         return 0
 
-    cdef inline int add_rule(self, Remainder rest) except -1 nogil:
-        """If it is one."""
-        cdef PackedOccurrence packed
-        packed.pair = self.number
-        packed.phrase = rest.phrase
-        packed.first_hole = rest.holes[0]
-        packed.second_hole = rest.holes[1]
-        packed.slots = rest.slots
-        packed.alignments = extensions_allowed(&rest)
-        # Writing it and taking it back is cheaper than a branch that cannot be predicted.
-        (<PackedOccurrence *>claim(&self.occurrences, sizeof(PackedOccurrence)))[0] = packed
-        self.occurrences.used -= (packed.alignments == 0) * sizeof(PackedOccurrence)
+    cdef inline int add_rule(self, PackedOccurrence rule) except -1 nogil:
+        """If it is one. Writing it and taking it back is cheaper than a branch that cannot be predicted."""
+        rule.pair = self.number
+        (<PackedOccurrence *>claim(&self.occurrences, sizeof(PackedOccurrence)))[0] = rule
+        self.occurrences.used -= (rule.alignments == 0) * sizeof(PackedOccurrence)
         return 0
 
 

@@ -61,18 +61,19 @@ def word_keys(const int32_t[::1] words):
 
 
 def find_buckets(const int64_t[::1] bounds, const int64_t[::1] keys):
-    """For each key, how many of the sorted `bounds` it has reached: a binary search with no branch to predict."""
+    """For each key, how many of the sorted `bounds` it has reached.
+
+    This is a binary search in which all keys take each step together, so that no comparison waits for another.
+    """
     cdef int32_t[::1] buckets = np.zeros(keys.shape[0], np.int32)
-    cdef Py_ssize_t i, first, n_left, half
+    cdef Py_ssize_t n_open = bounds.shape[0] + 1  # buckets that each key may still be in
+    cdef Py_ssize_t i, half
     with nogil:
-        for i in range(keys.shape[0]):
-            first = 0
-            n_left = bounds.shape[0] + 1
-            while n_left > 1:
-                half = n_left // 2
-                first += half * (bounds[first + half - 1] <= keys[i])
-                n_left -= half
-            buckets[i] = first
+        while n_open > 1:
+            half = n_open // 2
+            for i in range(keys.shape[0]):
+                buckets[i] += half * (bounds[buckets[i] + half - 1] <= keys[i])
+            n_open -= half
     return np.asarray(buckets)
 
 
