@@ -2,10 +2,11 @@
 
 With --older, another version of featurefn does the same in turn, and the tables are compared array for array.
 Larger corpora are copies with renamed words, as in scaling.py. The time is that of `extract_rules` alone, the least
-of the repeats. The memory is the whole process's. The disk is sampled every 5 ms, and includes the table.
+of the repeats. The memory is the whole process's. The disk is sampled every 10 ms, and includes the table.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -48,9 +49,9 @@ def disk_in_use(pid, folder):
     """By the files in the folder that the process has open, whether or not they have a name."""
     sizes = {}
     with suppress(OSError):  # the process has ended
-        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        for descriptor in os.scandir(f"/proc/{pid}/fd"):
             with suppress(OSError):  # the file has been closed
-                if descriptor.readlink().is_relative_to(folder):
+                if os.readlink(descriptor).startswith(f"{folder}/"):
                     status = descriptor.stat()
                     sizes[status.st_ino] = status.st_blocks * 512
     return sum(sizes.values())
@@ -64,7 +65,7 @@ def extract(python, corpus, table, threads):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
             disk = max(disk, disk_in_use(process.pid, table.parent))
-            time.sleep(0.005)
+            time.sleep(0.01)
         if process.returncode:
             sys.exit(f"{python} failed")
         size = table.stat().st_size

@@ -1,4 +1,7 @@
-"""Rules as places in a corpus, and spelling them out from there.
+"""Rules as places in a corpus, and spelling their source sides out from there.
+
+An *occurrence* is a phrase pair and its holes. It has one source side, and a target side for each *extension*: a way
+to add unaligned target words at its edges. An occurrence with one extension chosen is an *instance* of a rule.
 
 Spelling is the inner loop of counting. A processor cannot predict the end of a loop over three or four words, so it
 works on a fixed number, in a buffer with room to spare.
@@ -31,7 +34,6 @@ cdef struct Phrase:  # a phrase pair
 
 
 cdef struct Occurrence:
-    # Of a source side in a pair, with up to N_EXTENSIONS target sides. After `extended`, of one rule: an instance.
     int32_t source_row  # where its pair starts
     int32_t target_row
     Extent extent
@@ -74,6 +76,7 @@ cdef struct Spelling:  # of a source side
     int32_t[2 * MAX_SOURCE + 2] symbols
 
 
+# The extensions add (0, 0), (0, 1), (0, 2), (1, 0), (1, 1) and (2, 0) words.
 cdef inline int added_left(int extension) noexcept nogil:
     return (<const char *>b"\0\0\0\1\1\2")[extension]
 
@@ -83,6 +86,7 @@ cdef inline int added_right(int extension) noexcept nogil:
 
 
 cdef inline Occurrence extended(const Occurrence *occurrence, int extension) noexcept nogil:
+    """The instance, as an occurrence whose only extension adds nothing."""
     cdef Occurrence rule = occurrence[0]
     rule.extent.low -= added_left(extension)
     rule.extent.high += added_right(extension)
@@ -104,7 +108,7 @@ cdef inline Phrase no_hole(Extent around) noexcept nogil:
 cdef inline void set_hole(Phrase *hole, Extent around, const Phrase *phrase, bint is_present,
                           bint leaves_slot) noexcept nogil:
     hole.extent = phrase.extent if is_present else no_hole(around).extent
-    hole.top = phrase.top | leaves_slot - 1
+    hole.top = phrase.top if leaves_slot else -1
 
 
 cdef inline void unpack(Corpus corpus, PackedOccurrence packed, int32_t pair, const Phrase *phrases,
