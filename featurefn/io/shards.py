@@ -15,6 +15,7 @@ import numpy as np
 from cython_ext.containers.partitioning import sort_by_bucket
 from featurefn.arrays import Array, Ints, as_bytes, offsets_of
 
+_BUFFER = 1024  # bytes. A larger one would be filled in vain for each short stretch that `gather` reads
 _FILES = 8  # that share the rows of `Buckets`
 
 
@@ -22,7 +23,7 @@ class Shards:
     """A list of one or more arrays that differ only in length. Threads may share it."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=_BUFFER, dir=folder)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.raw.close)  # without flushing, which fails on a full disk
         self._lock = threading.Lock()
         self._starts: list[int] = []

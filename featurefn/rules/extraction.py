@@ -94,6 +94,28 @@ class _Columns:
             shards.append(own)
 
 
+def _count_and_score(
+    pairs: ParallelTrees, settings: ExtractionSettings, folder: Path, mapper: Mapper | None, threads: int | None
+) -> tuple[_Columns, Array]:
+    """The table's rules, and the counts of root labels. What they took of memory is free again for the trie."""
+    on_threads = partial(map_ordered, threads=threads, ahead=1)
+    lexicon = Lexicon(pairs)
+    is_firm = lexicon.is_firm() if settings.soft_links else None
+    counter = Counter(Chunk(pairs, is_firm, settings.short_spans), folder, on_threads)
+    word_rules = _word_rules(pairs, lexicon, counter)
+
+    occurrences, labels = counter.find_rules(mapper or on_threads)
+    counter.count_sources(occurrences, settings.least_count)
+    del occurrences  # with its phrase pairs
+    counter.count_targets()
+    columns = _Columns(folder)
+    stretch = partial(_stretch, counter, WordTable(lexicon), word_rules)
+    for own_columns, sources in on_threads(stretch, progress(counter.buckets, "scoring rules")):
+        columns.append(own_columns, sources)
+    counter.close()
+    return columns, labels
+
+
 def _unknown_word(target: Trees) -> dict[str, int]:
     """Its tag and label: the commonest among the rarest words."""
     counts = np.bincount(target.words)[target.words]
@@ -115,23 +137,7 @@ def extract_rules(
     threads; neither changes the result."""
     settings = settings or ExtractionSettings()
     pairs = _usable(pairs)
-    folder = Path(path).resolve().parent
-    on_threads = partial(map_ordered, threads=threads, ahead=1)
-    lexicon = Lexicon(pairs)
-    is_firm = lexicon.is_firm() if settings.soft_links else None
-    counter = Counter(Chunk(pairs, is_firm, settings.short_spans), folder, on_threads)
-    word_rules = _word_rules(pairs, lexicon, counter)
-
-    occurrences, labels = counter.find_rules(mapper or on_threads)
-    counter.count_sources(occurrences, settings.least_count)
-    del occurrences
-    counter.count_targets()
-    columns = _Columns(folder)
-    stretch = partial(_stretch, counter, WordTable(lexicon), word_rules)
-    for own_columns, sources in on_threads(stretch, progress(counter.buckets, "scoring rules")):
-        columns.append(own_columns, sources)
-    counter.close()
-
+    columns, labels = _count_and_score(pairs, settings, Path(path).resolve().parent, mapper, threads)
     label_keys, best_labels = commonest(labels["key"], labels["label"], labels["count"])
     arrays = {
         **build_trie(columns.sources_by_length),
