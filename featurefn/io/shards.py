@@ -1,5 +1,6 @@
 """Arrays that wait on disk, in files that have no name, and so go when the process does."""
 
+import io
 import math
 import tempfile
 import threading
@@ -23,7 +24,7 @@ class Shards:
     """A list of one or more arrays that differ only in length. Threads may share it."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._file = tempfile.TemporaryFile(buffering=_BUFFER, dir=folder)  # noqa: SIM115
+        self._file = io.BufferedRandom(tempfile.TemporaryFile(buffering=0, dir=folder), _BUFFER)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.raw.close)  # without flushing, which fails on a full disk
         self._lock = threading.Lock()
         self._starts: list[int] = []
