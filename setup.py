@@ -12,11 +12,12 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [str(source)],
+        language="c++" if source.parent.name == "search" else "c",  # for its vectors
         include_dirs=[str(source.parent), str(SOURCES / "network")],
         depends=[str(header) for header in sorted(source.parent.glob("*.h"))],
         # No -march: the build is portable, and dense.h picks vector instructions at run time.
         extra_compile_args=[
-            "-O3" if source.stem in ("dense", "formulas", "mira", "rows") else "-O2",
+            "-O3" if source.stem in ("dense", "formulas", "mira", "rows", "runs") else "-O2",
             "-g0",
             "-fno-math-errno",
         ],

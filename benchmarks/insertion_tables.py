@@ -82,13 +82,13 @@ def ablation_table(work, pairs):
     rows = []
     for number, name in enumerate(HIDDEN | UNTRAINED):
 
-        def hide(*arguments, name=name, feed=subtrees.Items.feed):
-            result = feed(*arguments)
+        def hide(*arguments, name=name, feed=subtrees.feed_of, **options):
+            result = feed(*arguments, **options)
             for layer, columns in HIDDEN.get(name, {}).items():
                 result.rows[layer][:, columns] = 0 if layer in ("source", "target") else -1
             return result
 
-        with patch.object(subtrees.Items, "feed", hide):
+        with patch.object(subtrees, "feed_of", hide):
             recipe = replace(RECIPES["subtrees"], **UNTRAINED.get(name, {}))
             result = insertion.evaluate(trained(work / f"ablation-{number}", train, dev, recipe=recipe), dev, 1)
         rows.append([name, f"{result['loss']:.3f}", f"{1 - result['accuracy']:.2%}"])

@@ -11,11 +11,12 @@ import numpy as np
 from common import markdown
 
 import tuning
+from cython_ext.containers.memo import FunctionMemo
 from featurefn.decoder import Decoder
 from featurefn.decoder.feature import START_WEIGHTS
 from featurefn.features import IncrementalFeature, Translations
 from featurefn.lm.framing import RESERVED
-from featurefn.lm.search import NGramScorer
+from featurefn.lm.search import ngram_scorer
 from featurefn.rules.extraction import ExtractionSettings, extract_rules
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, read_parallel, read_trees
@@ -45,7 +46,7 @@ class Oracle(IncrementalFeature):
         def score(grams):
             return np.logical_and.accumulate(grams[:, None, ::-1] == windows, axis=2).sum(axis=2).max(axis=1) - 1.5
 
-        return NGramScorer(rules.text, vocabulary, score, -1)
+        return ngram_scorer(rules.text, vocabulary, FunctionMemo(4, score), -1)
 
 
 @click.command(help=__doc__)

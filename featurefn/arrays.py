@@ -88,20 +88,3 @@ def look_up(keys: Array, values: Array, wanted: Array, default: ArrayLike) -> Ar
         return np.broadcast_to(np.asarray(default, values.dtype), wanted.shape)
     places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     return np.where(keys[places] == wanted, values[places], default)
-
-
-class Growing:
-    """An array that rows are appended to."""
-
-    def __init__(self, dtype: type, *row_shape: int) -> None:
-        self._room: Array = np.empty((1024, *row_shape), dtype)
-        self.array = self._room[:0]
-
-    def extend(self, rows: Array) -> None:
-        start = len(self.array)
-        end = len(self.array) + len(rows)
-        if end > len(self._room):
-            self._room = np.empty((2 * end, *self._room.shape[1:]), self._room.dtype)
-            self._room[:start] = self.array
-        self._room[start:end] = rows
-        self.array = self._room[:end]

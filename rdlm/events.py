@@ -1,10 +1,10 @@
 """Trees to events: the one place that knows what a model sees when it predicts a word or a label."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
-from cython_ext.trees.events import Extractor
+from cython_ext.trees.events import ContextExtractor, Extractor
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.symbols import Vocabulary
@@ -15,6 +15,19 @@ from rdlm.vocabulary import word_ids
 class Events(NamedTuple):
     rows: Ints  # [n, slots + 1]; the last column is predicted
     owners: Ints  # [n]: the word that each event counts under
+
+
+class Slot(NamedTuple):
+    """An input of a network: the word or the label of the predicted node itself, of a sibling, or of an ancestor."""
+
+    is_label: bool
+    across: int = 0  # siblings to the right; negative to the left
+    up: int = 0  # 1 is the parent
+
+    @property
+    def depth(self) -> int:
+        """How deep the predicted node must lie in a hypothesis for this slot to be known."""
+        return 1 if self.across else self.up
 
 
 @dataclass(frozen=True)
@@ -34,40 +47,76 @@ class Context:
         """Slots: each neighbour gives its word and its label."""
         return 2 * (self.left + self.right + self.up)
 
-    @property
-    def slot_depths(self) -> list[int]:
-        """For each slot, how deep a node must lie in a hypothesis for that slot to be known."""
-        return [1] * 2 * (self.left + self.right) + [*range(self.up, 0, -1)] * 2
+    @cached_property
+    def label_slots(self) -> tuple[Slot, ...]:
+        """The layout of a context, which is Moses's: left siblings, right siblings, and ancestors from the top down.
+        Each group has its words first, then its labels."""
+        groups = (
+            [(across, 0) for across in range(-self.left, 0)],
+            [(across, 0) for across in range(1, self.right + 1)],
+            [(0, up) for up in range(self.up, 0, -1)],
+        )
+        return tuple(Slot(is_label, *place) for group in groups for is_label in (False, True) for place in group)
 
-    @property
-    def word_slots(self) -> list[int]:
-        """The slots that hold words. Each group of neighbours has its words first, then its labels."""
-        left, right, up = self.left, self.right, self.up
-        return [*range(left), *range(2 * left, 2 * left + right), *range(self.width - 2 * up, self.width - up)]
+    @cached_property
+    def word_slots(self) -> tuple[Slot, ...]:
+        """A word is predicted after its label, and sees that too."""
+        return *self.label_slots, Slot(is_label=True)
+
+    @cached_property
+    def dlm_slots(self) -> tuple[Slot, ...]:
+        return tuple(slot for slot in self.word_slots if not slot.is_label)
+
+
+class TreeIds(NamedTuple):
+    """Trees in a model's vocabularies: the ids in a context, and the ids that are predicted."""
+
+    word_inputs: Ints  # for each word
+    word_targets: Ints
+    label_inputs: Ints  # for each symbol
+    label_targets: Ints
+
+    @classmethod
+    def of(cls, trees: Trees, inputs: Vocabulary, words: Vocabulary, labels: Vocabulary, backoff: bool = True) -> Self:
+        return cls(
+            word_ids(inputs, trees, backoff),
+            word_ids(words, trees, backoff),
+            trees.symbols.map(inputs.lookup),
+            trees.symbols.map(labels.lookup),
+        )
 
 
 @lru_cache(16)
-def _settings(context: Context, inputs: Vocabulary, labels: Vocabulary) -> tuple[int, int, int, tuple[int, ...]]:
+def _markers(inputs: Vocabulary, labels: Vocabulary) -> list[tuple[int, int, int]]:
     names = [(f"<{name}_head>", f"<{name}_label>") for name in ("start", "stop", "root", "head")]
-    ids = [found for word, label in names for found in (inputs[word], inputs[label], labels[label])]
-    return context.left, context.right, context.up, (*ids, inputs["<dummy_head>"], inputs[f"<null_{context.width}>"])
+    return [(inputs[word], inputs[label], labels[label]) for word, label in names]
+
+
+def rdlm_extractor(context: Context, inputs: Vocabulary, labels: Vocabulary) -> Extractor:
+    slots = context.word_slots, context.label_slots
+    no_label = inputs[f"<null_{context.width}>"]  # that of the slot of a word's own label
+    return ContextExtractor(slots, _markers(inputs, labels), inputs["<dummy_head>"], no_label)
+
+
+def dlm_extractor(context: Context, vocabulary: Vocabulary) -> Extractor:
+    return ContextExtractor([context.dlm_slots], _markers(vocabulary, vocabulary), vocabulary["<dummy_head>"], 0)
+
+
+def events_of(extractor: Extractor, trees: Trees, ids: TreeIds) -> list[Events]:
+    """Those of each part of the extractor's model."""
+    return [Events(*part) for part in extractor.extract(trees.projective(), *ids)]
 
 
 def extract_events(
     trees: Trees, context: Context, inputs: Vocabulary, words: Vocabulary, labels: Vocabulary, backoff: bool = True
 ) -> tuple[Events, Events]:
     """Word events (context, own label, word) and label events (context, label)."""
-    word_rows, word_owners, label_rows, label_owners = Extractor(*_settings(context, inputs, labels)).extract(
-        trees.projective(),
-        word_ids(inputs, trees, backoff),
-        word_ids(words, trees, backoff),
-        trees.symbols.map(inputs.lookup),
-        trees.symbols.map(labels.lookup),
-    )
-    return Events(word_rows, word_owners), Events(label_rows, label_owners)
+    ids = TreeIds.of(trees, inputs, words, labels, backoff)
+    word_events, label_events = events_of(rdlm_extractor(context, inputs, labels), trees, ids)
+    return word_events, label_events
 
 
 def dlm_events(trees: Trees, context: Context, vocabulary: Vocabulary) -> Events:
     """Word events without their labels."""
-    words, _ = extract_events(trees, context, vocabulary, vocabulary, vocabulary)
-    return Events(words.rows.take([*context.word_slots, -1], axis=1), words.owners)
+    ids = TreeIds.of(trees, vocabulary, vocabulary, vocabulary)
+    return events_of(dlm_extractor(context, vocabulary), trees, ids)[0]

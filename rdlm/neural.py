@@ -8,7 +8,6 @@ import numpy as np
 
 from featurefn.arrays import Array, Doubles, Flags, Ints
 from featurefn.errors import InputError
-from featurefn.features import SLOT
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, nest, open_model, pack_strings, unnest, unpack_strings
 from featurefn.lm import LanguageModel, UnknownWords, WordScores
@@ -21,7 +20,7 @@ from featurefn.trees.coverage import check_scheme, review_words
 from rdlm.events import Context, Events
 from rdlm.vocabulary import word_ids
 
-_PIECE = 10_000  # words
+_BATCH = 10_000  # words
 
 
 @dataclass(frozen=True)
@@ -56,9 +55,9 @@ def as_trees(text: Sentences) -> Trees:
     return text
 
 
-def in_pieces[Text: Sentences](text: Text) -> Iterable[Text]:
+def in_batches[Text: Sentences](text: Text) -> Iterable[Text]:
     """At least one, each so small that its events stay in the processor's cache."""
-    return [text] if len(text.words) <= _PIECE else text.split(max(len(text) * _PIECE // len(text.words), 1))
+    return [text] if len(text.words) <= _BATCH else text.split(max(len(text) * _BATCH // len(text.words), 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,8 +114,9 @@ class NeuralModel(LanguageModel):
         ]
         sums = []
         for own in zip(*added, strict=True):
-            scores = memos.pop(0).scores()
-            sums.append(np.concatenate([np.bincount(o, scores.take(i), n) for i, o, n in own], dtype=np.float64))
+            memo = memos.pop(0)  # so that its memory goes before the next one's grows
+            parts = [np.bincount(owners, memo.scores(numbers), n) for numbers, owners, n in own]
+            sums.append(np.concatenate(parts, dtype=np.float64))
         return sums
 
     def _word_scores(self, text: Sentences, word: Doubles, predicted: Flags, spread: bool, **rest: Any) -> WordScores:
@@ -133,10 +133,13 @@ class NeuralModel(LanguageModel):
         classes: Ints = word_ids(self.word.outputs, text, self.backoff)[unknown]
         return self.unknown.log_shares(text.symbols, text.words[unknown], classes)
 
-    def rule_shares(self, rules: Sentences) -> Doubles:
-        """Each rule's sum of `log_shares`."""
-        unknown = (word_ids(self.word.outputs, rules, False) == 0) & (rules.words != SLOT)
-        return np.bincount(rules.owners[unknown], self.log_shares(rules, unknown), len(rules)).astype(np.float64)
+    def word_shares(self, text: Sentences) -> Doubles:
+        """Each word's `log_shares`; 0 for a known one."""
+        unknown = word_ids(self.word.outputs, text, False) == 0
+        shares = np.zeros(len(unknown))
+        if unknown.any():
+            shares[unknown] = self.log_shares(text, unknown)
+        return shares
 
     def save(self, path: PathLike) -> None:
         arrays = {"inputs": pack_strings(self.word.inputs.strings)}

@@ -11,4 +11,5 @@ cdef class Sequences:
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil
     cdef const int32_t *get(self, int32_t index) noexcept nogil
     cdef int32_t length(self, int32_t index) noexcept nogil
+    cdef void clear(self) noexcept nogil
     cdef int grow(self) except -1 nogil

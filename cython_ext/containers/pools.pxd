@@ -1,4 +1,4 @@
-"""Growing arrays, and heaps inside one, for loops that run without the GIL."""
+"""Growing arrays for loops that run without the GIL."""
 from libc.stdint cimport int32_t
 from libc.stdlib cimport free, realloc
 
@@ -9,15 +9,22 @@ cdef struct Pool:
     Py_ssize_t room
 
 
+cdef inline int reserve(Pool *pool, Py_ssize_t room) except -1 nogil:
+    """Makes the pool's memory at least this large. Earlier pointers into it become invalid."""
+    cdef char *larger
+    if room > pool.room:
+        larger = <char *>realloc(pool.data, room)
+        if larger == NULL:
+            raise MemoryError
+        pool.data = larger
+        pool.room = room
+    return 0
+
+
 cdef inline void *claim(Pool *pool, Py_ssize_t size) except NULL nogil:
     """`size` more bytes. Earlier pointers into the pool become invalid."""
-    cdef char *larger
     if pool.used + size >= pool.room:
-        larger = <char *>realloc(pool.data, 2 * (pool.used + size) + 1024)
-        if larger == NULL:
-            with gil:
-                raise MemoryError
-        pool.data, pool.room = larger, 2 * (pool.used + size) + 1024
+        reserve(pool, 2 * (pool.used + size) + 1024)
     pool.used += size
     return pool.data + pool.used - size
 
@@ -38,7 +45,7 @@ cdef inline int32_t count(Pool *pool) noexcept nogil:
 
 cdef inline void release(Pool *pool) noexcept nogil:
     free(pool.data)
-    pool.data, pool.used, pool.room = NULL, 0, 0
+    pool[0] = Pool(NULL, 0, 0)
 
 
 cdef inline object drain(Pool *pool, object np, str dtype="i4"):
@@ -46,38 +53,3 @@ cdef inline object drain(Pool *pool, object np, str dtype="i4"):
     array = np.frombuffer(bytearray(pool.data[:pool.used] if pool.used else b""), dtype)
     pool.used = 0
     return array
-
-
-# A skew heap, greatest key first and the earliest entry on ties. A heap is the index of its top entry, or -1.
-cdef struct Entry:
-    double key
-    int32_t left
-    int32_t right
-    int32_t value
-
-
-cdef inline Entry *entry(Pool *pool, int32_t heap) noexcept nogil:
-    return <Entry *>pool.data + heap
-
-
-cdef inline int32_t meld(Pool *pool, int32_t a, int32_t b) noexcept nogil:
-    cdef int32_t top = -1
-    cdef int32_t *place = &top
-    cdef Entry *first
-    while a >= 0 and b >= 0:
-        if entry(pool, b).key > entry(pool, a).key or entry(pool, b).key == entry(pool, a).key and b < a:
-            a, b = b, a
-        first = entry(pool, a)
-        place[0], a = a, first.right
-        first.right, place = first.left, &first.left
-    place[0] = a if a >= 0 else b
-    return top
-
-
-cdef inline int32_t heap_add(Pool *pool, int32_t heap, double key, int32_t value) except -2 nogil:
-    (<Entry *>claim(pool, sizeof(Entry)))[0] = Entry(key, -1, -1, value)
-    return meld(pool, heap, pool.used // sizeof(Entry) - 1)
-
-
-cdef inline int32_t heap_rest(Pool *pool, int32_t heap) noexcept nogil:
-    return meld(pool, entry(pool, heap).left, entry(pool, heap).right)

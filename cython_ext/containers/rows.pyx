@@ -2,7 +2,7 @@
 cimport cython
 from libc.stdlib cimport calloc, free
 
-from cython_ext.containers.checks cimport require, require_ids
+from cython_ext.containers.checks cimport require
 from cython_ext.containers.pools cimport claim, release
 from cython_ext.containers.views cimport View, ints
 
@@ -22,8 +22,10 @@ cdef inline void probe(RowSet own, const int32_t *rows, Py_ssize_t n, int32_t *o
     cdef uint32_t slots[STRETCH]
     cdef int32_t *table = own.table
     cdef int32_t *values = <int32_t *>own.values.data - width
-    cdef size_t slot, mask = own.mask
-    cdef Py_ssize_t i, j, entry, size = own.size
+    cdef size_t mask = own.mask
+    cdef Py_ssize_t size = own.size
+    cdef size_t slot
+    cdef Py_ssize_t i, j, entry
     cdef int32_t differences
     for i in range(n):
         slots[i] = hash_row(rows + i * width, width) >> 32 & mask
@@ -48,7 +50,8 @@ cdef inline void probe(RowSet own, const int32_t *rows, Py_ssize_t n, int32_t *o
             slot = (slot + 1) & mask
         out[i] = entry - 1
         rows += width
-    own.size, own.values.used = size, 4 * size * width
+    own.size = size
+    own.values.used = 4 * size * width
 
 
 @cython.final
@@ -67,7 +70,8 @@ cdef class RowSet:
 
     cdef int reserve(self, Py_ssize_t n) except -1 nogil:
         """Makes room in the table for n rows in all."""
-        cdef size_t slot, mask = max(4 * self.mask + 3, <size_t>255)
+        cdef size_t slot
+        cdef size_t mask = max(4 * self.mask + 3, <size_t>255)
         cdef Py_ssize_t i
         cdef size_t needed = n * (4 if n < SPARSE_BELOW else 2)
         if self.table and needed <= self.mask:
@@ -78,7 +82,8 @@ cdef class RowSet:
         if table == NULL:
             raise MemoryError
         free(self.table)
-        self.table, self.mask = table, mask
+        self.table = table
+        self.mask = mask
         for i in range(self.size):
             slot = hash_row(self.get(i), self.width) >> 32 & mask
             while table[slot]:
@@ -103,7 +108,9 @@ cdef class RowSet:
                 probe(self, rows, some, out, 6)
             else:
                 probe(self, rows, some, out, self.width)
-            rows, out, n = rows + some * self.width, out + some, n - some
+            rows += some * self.width
+            out += some
+            n -= some
         return 0
 
 
@@ -128,7 +135,8 @@ def distinct(rows_):
 
 def keys_of(ids_, starts_):
     """starts[j] + ids[i, j], row by row, for each slot j that `starts` cut the keys into."""
-    cdef View ids = ints(ids_, 2), starts = ints(starts_, 1)
+    cdef View ids = ints(ids_, 2)
+    cdef View starts = ints(starts_, 1)
     cdef Py_ssize_t i, j, width = starts.shape[0] - 1
     cdef bint outside = False
     cdef int32_t own
@@ -143,22 +151,3 @@ def keys_of(ids_, starts_):
                 keys[i * width + j] = starts.ints[j] + <uint32_t>own
     require(not outside, "an id is out of range")
     return result
-
-
-def find_cached(keys_, index_):
-    """index[keys]; and the distinct keys whose entry is 0, or None."""
-    cdef View keys = ints(keys_, 1), index = ints(index_, 1)
-    cdef Py_ssize_t i, n_missing = 0, n = keys.shape[0]
-    require_ids(keys.ints, n, index.shape[0])
-    found_array, missing_array = empty(n, int32), empty(min(n, index.shape[0]), int32)
-    cdef int32_t *found = ints(found_array, 1).ints
-    cdef int32_t *missing = ints(missing_array, 1).ints
-    with nogil:
-        for i in range(n):
-            found[i] = index.ints[keys.ints[i]]
-            if found[i] == 0:
-                missing[n_missing], index.ints[keys.ints[i]] = keys.ints[i], -1
-                n_missing += 1
-        for i in range(n_missing):
-            index.ints[missing[i]] = 0
-    return found_array, missing_array[:n_missing] if n_missing else None

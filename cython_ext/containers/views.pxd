@@ -17,7 +17,8 @@ cdef inline View view_of(array, int dimensions, char kind) except *:
     PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
     cdef bint fits = (buffer.ndim == dimensions and buffer.itemsize == 4 and buffer.format[0] != c'>'
                       and buffer.format[strlen(buffer.format) - 1] == kind)
-    view.floats, view.ints = <float *>buffer.buf, <int32_t *>buffer.buf
+    view.floats = <float *>buffer.buf
+    view.ints = <int32_t *>buffer.buf
     for i in range(3):
         view.shape[i] = buffer.shape[i] if i < buffer.ndim else 1
     PyBuffer_Release(&buffer)

@@ -3,10 +3,42 @@ cimport cython
 from libc.math cimport NAN, isnan
 
 from cython_ext.containers.checks cimport require
+from cython_ext.containers.memo cimport RowMemo
 
 import numpy as np
 
 HIGHEST_ORDER = MAX_ORDER
+
+cdef extern from *:
+    void __builtin_prefetch(const void *) noexcept nogil
+
+cdef enum:
+    TOGETHER = 64  # n-grams whose entries are fetched from memory at the same time
+
+
+cdef inline uint32_t first_slot(Table table, int32_t suffix, int32_t word) noexcept nogil:
+    return ((<uint64_t>suffix << 32 | <uint32_t>word) * 0x9E3779B97F4A7C15ULL >> 33) & table.mask
+
+
+cdef void fetch(Table table, const int32_t *ngrams, Py_ssize_t n, int last) noexcept nogil:
+    """Brings into the processor's cache the entries that `advance` will look at for the word in column `last` of each
+    n-gram. One look-up must wait for its suffix's entry, but those of different n-grams can overlap."""
+    cdef int32_t slots[TOGETHER]
+    cdef int32_t rows[TOGETHER]  # where the n-grams start whose suffixes have all been found
+    cdef Py_ssize_t i, n_found
+    cdef int column
+    for i in range(n):
+        slots[i] = ROOT
+        rows[i] = i * table.order
+    for column in reversed(range(last + 1)):
+        for i in range(n):
+            __builtin_prefetch(table.grams + first_slot(table, slots[i], ngrams[rows[i] + column]))
+        n_found = 0
+        for i in range(n):
+            slots[n_found] = table.probe(slots[i], ngrams[rows[i] + column])
+            rows[n_found] = rows[i]
+            n_found += slots[n_found] >= 0
+        n = n_found
 
 
 @cython.final
@@ -17,20 +49,23 @@ cdef class Table:
         cdef const int32_t[:, ::1] rows = array
         require(rows.shape[1] == 4 and rows.shape[0] and not rows.shape[0] & (rows.shape[0] - 1)
                 and 0 < order <= MAX_ORDER, "this is no n-gram table")
-        self.array, self.order = array, order
-        self.grams, self.mask = <const Gram *>&rows[0, 0], rows.shape[0] - 1
+        self.array = array
+        self.order = order
+        self.grams = <const Gram *>&rows[0, 0]
+        self.mask = rows.shape[0] - 1
 
     def __reduce__(self):
         return Table, (self.array, self.order)
 
     cdef inline int32_t probe(self, int32_t suffix, int32_t word) noexcept nogil:
         """The n-gram's slot or, if it is absent, -1 minus the free slot where it would go."""
-        cdef uint32_t slot = ((<uint64_t>suffix << 32 | <uint32_t>word) * 0x9E3779B97F4A7C15ULL >> 33) & self.mask
+        cdef uint32_t slot = first_slot(self, suffix, word)
         cdef uint32_t left = self.mask  # a damaged table may have no free slot
         while left and self.grams[slot].suffix != FREE:
             if self.grams[slot].suffix == suffix and self.grams[slot].word == word:
                 return slot
-            slot, left = (slot + 1) & self.mask, left - 1
+            slot = (slot + 1) & self.mask
+            left -= 1
         return -1 - <int32_t>slot
 
     cdef double advance(self, const int32_t *word, int history, float *backoffs) noexcept nogil:
@@ -51,7 +86,8 @@ cdef class Table:
             else:
                 score += behind
             own = self.grams[slot].backoff if slot >= 0 else 0
-            behind, backoffs[k] = backoffs[k], own
+            behind = backoffs[k]
+            backoffs[k] = own
         return score
 
     def score(self, const int32_t[::1] offsets, const int32_t[::1] words):
@@ -67,19 +103,35 @@ cdef class Table:
                     scores[i] = self.advance(&words[i], i - offsets[sentence], backoffs)
         return result
 
-    def score_rows(self, const int32_t[:, ::1] grams):
-        """The score of each row's last word. An id that the model lacks, such as -1, ends the history."""
-        require(grams.shape[1] == self.order, "rows must be as long as the order")
-        result = np.empty(grams.shape[0])
-        cdef double[::1] scores = result
+
+@cython.final
+cdef class NGramMemo(RowMemo):
+    """Scores the last word of n-grams as long as the table's order. An id that the model lacks, such as -1, ends the
+    history."""
+
+    cdef Table table
+
+    def __init__(self, Table table not None):
+        super().__init__(table.order)
+        self.table = table
+
+    cdef int score_new(self) except -1 nogil:
+        cdef int history = self.table.order - 1
         cdef float backoffs[MAX_ORDER]
+        cdef const int32_t *word
+        cdef double score
         cdef Py_ssize_t i
-        with nogil:
-            for i in range(grams.shape[0]):
-                if self.order > 1:
-                    self.advance(&grams[i, self.order - 2], self.order - 2, backoffs)
-                scores[i] = self.advance(&grams[i, self.order - 1], self.order - 1, backoffs)
-        return result
+        cdef Py_ssize_t first = self.n_scored()
+        for i in range(first, self.events.size):
+            if (i - first) % TOGETHER == 0:
+                fetch(self.table, self.events.get(i), min(self.events.size - i, TOGETHER), history - 1)
+                fetch(self.table, self.events.get(i), min(self.events.size - i, TOGETHER), history)
+            word = self.events.get(i) + history
+            if history:
+                self.table.advance(word - 1, history - 1, backoffs)
+            score = self.table.advance(word, history, backoffs)
+            self.add_scores(1)[0] = score
+        return 0
 
 
 def build(orders, Py_ssize_t room):
@@ -96,11 +148,14 @@ def build(orders, Py_ssize_t room):
         for i in range(words.shape[0]):
             slot = ROOT
             for k in range(words.shape[1] - 1, -1, -1):
-                suffix, slot = slot, table.probe(slot, words[i, k])
+                suffix = slot
+                slot = table.probe(suffix, words[i, k])
                 if slot < 0:
                     if room == 0:
                         return None
-                    slot, room = -1 - slot, room - 1
+                    slot = -1 - slot
+                    room -= 1
                     grams[slot] = Gram(suffix, words[i, k], NAN, 0)
-            grams[slot].probability, grams[slot].backoff = values[i, 0], values[i, 1]
+            grams[slot].probability = values[i, 0]
+            grams[slot].backoff = values[i, 1]
     return array

@@ -55,7 +55,7 @@ typedef struct {
 #endif
 
 /* Fills `out` (room for 3) with the variants that this processor runs, fastest first. */
-static int supported_variants(const Variant **out) {
+static inline int supported_variants(const Variant **out) {
     int n = 0;
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) out[n++] = &variant_avx512;

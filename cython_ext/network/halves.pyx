@@ -2,12 +2,13 @@
 the rows of each half once, and then needs only two rows for an event."""
 cimport cython
 from libc.stdint cimport uint32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
+from cython_ext.containers.buffers cimport hand_over
 from cython_ext.containers.checks cimport require
 from cython_ext.containers.pools cimport claim, count, ints as pool_ints, push, release
-from cython_ext.containers.rows cimport STRETCH, RowSet
-from cython_ext.containers.views cimport View, ints
+from cython_ext.containers.rows cimport STRETCH
+from cython_ext.containers.views cimport ints
 
 import numpy as np
 
@@ -19,11 +20,6 @@ cdef enum:
     KINDS = 1 << 16
 
 
-cdef struct Life:
-    int32_t last   # the last event that uses the half
-    int32_t place  # 1 + where its sum is; 0 if nowhere
-
-
 @cython.final
 cdef class Plan:
     """How to score some events, in steps that each sum the halves that they are first to need. A half's place is
@@ -31,8 +27,9 @@ cdef class Plan:
     those of all second halves. If there are `ranks`, the events are in another order, and those are their indices."""
 
     def __dealloc__(self):
-        release(&self.places[0])
-        release(&self.places[1])
+        for half in range(2):
+            release(&self.places[half])
+            release(&self.half_keys[half])
         release(&self.uses)
         release(&self.steps)
 
@@ -42,21 +39,20 @@ cdef class EventSet:
     """Gives equal events one number, counting from 0. Slots `start` to `stop` are an event's second half, and the
     others its first. For one thread at a time."""
 
-    cdef RowSet firsts, seconds, events
-    cdef Py_ssize_t slots, start, stop, n_inputs, n_outputs
-    cdef Pool lives[2]
-    cdef Pool keys[2]
-    cdef Pool scratch
-
     def __cinit__(self, Py_ssize_t slots, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t n_inputs, Py_ssize_t n_outputs):
         require(0 <= start <= stop <= slots and slots * n_inputs < 1 << 31, "the halves do not fit the slots")
-        self.slots, self.start, self.stop, self.n_inputs, self.n_outputs = slots, start, stop, n_inputs, n_outputs
-        self.firsts, self.seconds, self.events = RowSet(slots - (stop - start)), RowSet(stop - start), RowSet(3)
+        self.slots = slots
+        self.start = start
+        self.stop = stop
+        self.n_inputs = n_inputs
+        self.n_outputs = n_outputs
+        self.firsts = RowSet(slots - (stop - start))
+        self.seconds = RowSet(stop - start)
+        self.events = RowSet(3)
 
     def __dealloc__(self):
-        for half in range(2):
-            release(&self.lives[half])
-            release(&self.keys[half])
+        release(&self.lives[0])
+        release(&self.lives[1])
         release(&self.scratch)
 
     cdef inline Py_ssize_t slot(self, int half, Py_ssize_t j) noexcept nogil:
@@ -68,37 +64,38 @@ cdef class EventSet:
     cdef inline Py_ssize_t width(self, int half) noexcept nogil:
         return self.seconds.width if half else self.firsts.width
 
-    def add(self, events_):
-        """The number of each row of [n, slots + 1]."""
-        cdef View events = ints(events_, 2)
-        require(events.shape[1] == self.slots + 1, "an event needs one id per slot, and its target")
-        result = empty(events.shape[0], int32)
-        cdef int32_t *out = ints(result, 1).ints
-        cdef Py_ssize_t i, j, slot, some, width, done = 0, stride = self.slots + 1
-        cdef const int32_t *rows
-        cdef int32_t numbers[STRETCH]
+    cdef inline Life *life(self, int half, const Use *use) noexcept nogil:
+        return <Life *>self.lives[half].data + use.halves[half]
+
+    cdef int number(self, const int32_t *events, Py_ssize_t n, int32_t *numbers) except -1 nogil:
+        """Numbers the rows of [n, slots + 1]."""
+        cdef Py_ssize_t stride = self.slots + 1
+        cdef Py_ssize_t i, j, slot, some, width
+        cdef int32_t half_numbers[STRETCH]
         cdef Use uses[STRETCH]
         cdef int half
         self.scratch.used = 0
-        cdef int32_t *ids = <int32_t *>claim(&self.scratch, 4 * min(events.shape[0], STRETCH) * self.slots)
-        with nogil:
-            while done < events.shape[0]:
-                some, rows = min(events.shape[0] - done, STRETCH), events.ints + done * stride
-                for half in range(2):
-                    width = self.width(half)
-                    for j in range(width):
-                        slot = self.slot(half, j)
-                        for i in range(some):
-                            ids[i * width + j] = rows[i * stride + slot]
-                    if half:
-                        self.seconds.number(ids, some, numbers)
-                    else:
-                        self.firsts.number(ids, some, numbers)
+        cdef int32_t *ids = <int32_t *>claim(&self.scratch, min(n, STRETCH) * self.slots * sizeof(int32_t))
+        while n:
+            some = min(n, STRETCH)
+            for half in range(2):
+                width = self.width(half)
+                for j in range(width):
+                    slot = self.slot(half, j)
                     for i in range(some):
-                        uses[i].halves[half], uses[i].target = numbers[i], rows[i * stride + stride - 1]
-                self.events.number(<int32_t *>uses, some, out + done)
-                done += some
-        return result
+                        ids[i * width + j] = events[i * stride + slot]
+                if half:
+                    self.seconds.number(ids, some, half_numbers)
+                else:
+                    self.firsts.number(ids, some, half_numbers)
+                for i in range(some):
+                    uses[i].halves[half] = half_numbers[i]
+                    uses[i].target = events[i * stride + self.slots]
+            self.events.number(<int32_t *>uses, some, numbers)
+            events += some * stride
+            numbers += some
+            n -= some
+        return 0
 
     def rows(self, Py_ssize_t first):
         """The events from number `first` on, as they were added."""
@@ -118,12 +115,9 @@ cdef class EventSet:
                 row += self.slots + 1
         return result
 
-    cdef inline Life *life(self, int half, const Use *use) noexcept nogil:
-        return <Life *>self.lives[half].data + use.halves[half]
-
     cdef int place(self, Plan plan, int half, const Use *use) except -1 nogil:
         """Has a half summed into a free place, of which `scratch` is a stack."""
-        cdef int32_t *keys = <int32_t *>claim(&self.keys[half], 4 * self.width(half))
+        cdef int32_t *keys = <int32_t *>claim(&plan.half_keys[half], self.width(half) * sizeof(int32_t))
         cdef const int32_t *ids = self.ids(half, use.halves[half])
         cdef Py_ssize_t j
         for j in range(self.width(half)):
@@ -133,17 +127,21 @@ cdef class EventSet:
         if not self.scratch.used:
             plan.n_places += 1
             push(&self.scratch, plan.n_places)
-        self.scratch.used -= 4
+        self.scratch.used -= sizeof(int32_t)
         self.life(half, use).place = pool_ints(&self.scratch)[count(&self.scratch)]
         return push(&plan.places[half], self.life(half, use).place - 1)
 
-    cdef object sort(self, const Use *events, Py_ssize_t n, Use *out):
-        """Brings together the events that share an id of their second half, which in RDLM is their parent's word: its
-        rows and halves are then at hand. Returns each one's new index."""
-        result, counts = empty(n, int32), zeros(KINDS + 1, int32)
-        cdef int32_t *ranks = ints(result, 1).ints
-        cdef int32_t *starts = ints(counts, 1).ints
-        cdef Py_ssize_t i, kind, column = (self.width(1) - 1) // 2
+    cdef object sort(self, Use *out, Py_ssize_t first):
+        """Writes the events from number `first` on, bringing together those that share the middle id of their second
+        half: its rows and halves are then at hand. Returns each one's new index."""
+        cdef const Use *events = <Use *>self.events.get(first)
+        cdef Py_ssize_t n = self.events.size - first
+        cdef Py_ssize_t column = (self.width(1) - 1) // 2
+        cdef Py_ssize_t i, kind
+        rank_array = empty(n, int32)
+        start_array = zeros(KINDS + 1, int32)
+        cdef int32_t *ranks = ints(rank_array, 1).ints
+        cdef int32_t *starts = ints(start_array, 1).ints
         with nogil:
             for i in range(n):
                 ranks[i] = self.ids(1, events[i].halves[1])[column] & (KINDS - 1)
@@ -152,56 +150,85 @@ cdef class EventSet:
                 starts[kind + 1] += starts[kind]
             for i in range(n):
                 kind = ranks[i]
-                ranks[i], out[starts[kind]] = starts[kind], events[i]
+                ranks[i] = starts[kind]
+                out[starts[kind]] = events[i]
                 starts[kind] += 1
-        return result
+        return rank_array
+
+    cdef int add_step(self, Plan plan, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+        """Places the halves that these events of the plan are first to use, and frees those that they are last to."""
+        cdef Use *uses = <Use *>plan.uses.data + first
+        cdef Use events[STEP]  # the same, while the numbers of their halves make way for places
+        cdef Life *life
+        cdef Py_ssize_t i
+        cdef int half
+        memcpy(events, uses, (end - first) * sizeof(Use))
+        for i in range(end - first):
+            for half in range(2):
+                if not self.life(half, events + i).place:
+                    self.place(plan, half, events + i)
+                uses[i].halves[half] = self.life(half, events + i).place - 1
+        for i in range(end - first):
+            for half in range(2):
+                life = self.life(half, events + i)
+                if life.last == first + i:
+                    push(&self.scratch, life.place)
+        cdef Step *step = <Step *>claim(&plan.steps, sizeof(Step))
+        step.events = end
+        for half in range(2):
+            step.halves[half] = count(&plan.places[half])
+        return 0
+
+    cdef int copy_events(self, Plan plan, Py_ssize_t first) except -1 nogil:
+        """Starts the plan afresh, with the events from number `first` on."""
+        plan.size = self.events.size - first
+        plan.uses.used = 0
+        cdef void *uses = claim(&plan.uses, plan.size * sizeof(Use))
+        if plan.size:
+            memcpy(uses, self.events.get(first), plan.size * sizeof(Use))
+        return 0
+
+    cdef int schedule(self, Plan plan) except -1 nogil:
+        """Divides the plan's events into steps. All its keys end up in `half_keys[0]`."""
+        cdef const Use *uses = <Use *>plan.uses.data
+        cdef Py_ssize_t first = 0
+        cdef Py_ssize_t i
+        cdef int half
+        plan.n_outputs = self.n_outputs
+        plan.n_places = 0
+        plan.steps.used = 0
+        self.scratch.used = 0
+        for half in range(2):
+            plan.widths[half] = self.width(half)
+            plan.places[half].used = 0
+            plan.half_keys[half].used = 0
+            self.lives[half].used = 0
+            claim(&self.lives[half], (self.seconds.size if half else self.firsts.size) * sizeof(Life))
+        for i in range(plan.size):
+            if <uint32_t>uses[i].target >= self.n_outputs:
+                raise ValueError("an id is out of range")
+            for half in range(2):
+                self.life(half, uses + i)[0] = Life(i, 0)
+        while first < plan.size:
+            self.add_step(plan, first, min(first + STEP, plan.size))
+            first += STEP
+        cdef Pool *seconds = &plan.half_keys[1]
+        if seconds.used:
+            memcpy(claim(&plan.half_keys[0], seconds.used), seconds.data, seconds.used)
+        plan.n_keys = count(&plan.half_keys[0])
+        return 0
 
     def plan(self, Py_ssize_t first):
         """For the events from number `first` on."""
         require(0 <= first <= self.events.size, "no event has this number")
         cdef Plan plan = Plan()
-        cdef Py_ssize_t i, more, done = 0, end, n = self.events.size - first
-        cdef Use *uses = <Use *>claim(&plan.uses, n * sizeof(Use))
-        cdef Use events[STEP]  # those of one step, while their halves' numbers make way for places
-        cdef Step *step
-        cdef Life *life
-        cdef int half
-        plan.size, plan.n_outputs, self.scratch.used = n, self.n_outputs, 0
-        if n >= SORTED_FROM and self.width(1):
-            plan.ranks = self.sort(<Use *>self.events.get(first), n, uses)
-        elif n:
-            memcpy(uses, self.events.get(first), n * sizeof(Use))
-        for half in range(2):
-            more = (self.seconds.size if half else self.firsts.size) * sizeof(Life) - self.lives[half].used
-            memset(claim(&self.lives[half], more), 0, more)
-            plan.widths[half], self.keys[half].used = self.width(half), 0
+        if self.events.size - first >= SORTED_FROM and self.width(1):
+            plan.size = self.events.size - first
+            plan.ranks = self.sort(<Use *>claim(&plan.uses, plan.size * sizeof(Use)), first)
+        else:
+            self.copy_events(plan, first)
         with nogil:
-            for i in range(n):
-                if <uint32_t>uses[i].target >= self.n_outputs:
-                    raise ValueError("an id is out of range")
-                for half in range(2):
-                    self.life(half, uses + i)[0] = Life(i, 0)
-            while done < n:
-                end = min(done + STEP, n)
-                memcpy(events, uses + done, (end - done) * sizeof(Use))
-                for i in range(end - done):
-                    for half in range(2):
-                        if not self.life(half, events + i).place:
-                            self.place(plan, half, events + i)
-                        uses[done + i].halves[half] = self.life(half, events + i).place - 1
-                for i in range(end - done):
-                    for half in range(2):
-                        life = self.life(half, events + i)
-                        if life.last == done + i:
-                            push(&self.scratch, life.place)
-                step = <Step *>claim(&plan.steps, sizeof(Step))
-                step.halves[0], step.halves[1], step.events = count(&plan.places[0]), count(&plan.places[1]), end
-                done = end
-        plan.keys = empty((self.keys[0].used + self.keys[1].used) // 4, int32)
-        cdef char *keys = <char *>ints(plan.keys, 1).ints
-        for half in range(2):
-            if self.keys[half].used:
-                memcpy(keys, self.keys[half].data, self.keys[half].used)
-            keys += self.keys[half].used
-            release(&self.keys[half])
+            self.schedule(plan)
+        plan.keys = hand_over(&plan.half_keys[0])
+        release(&plan.half_keys[1])
         return plan

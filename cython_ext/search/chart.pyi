@@ -1,16 +1,5 @@
-import numpy as np
-from numpy.typing import NDArray
-
-_Ints = NDArray[np.int32]
-_Doubles = NDArray[np.float64]
+from cython_ext.search.hypergraph import Hypergraph
+from cython_ext.search.scoring import Scoring
 
 class Chart:
-    def __init__(
-        self, edges: object, offsets: _Ints, words: _Ints, scores: _Doubles, priors: _Doubles, most_twins: int
-    ) -> None: ...
-    def propose(self, first: int, end: int, most: int) -> tuple[_Ints, _Ints]: ...
-    def accept(self, settled: _Doubles, estimates: _Doubles, states: _Ints) -> None: ...
-    def close(self) -> _Ints: ...
-    def best_derivations(
-        self, tops: _Ints, endings: _Doubles, most: int
-    ) -> tuple[NDArray[np.intp], _Ints, _Ints, _Ints]: ...
+    def __init__(self, graph: Hypergraph, scoring: Scoring, most_twins: int) -> None: ...

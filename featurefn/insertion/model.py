@@ -5,7 +5,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from featurefn.arrays import Array, Doubles, owners
+from cython_ext.network.runs import log_softmax
+from featurefn.arrays import Array, Doubles
 from featurefn.insertion import paper, subtrees
 from featurefn.insertion.batching import tasks
 from featurefn.insertion.examples import Examples
@@ -84,8 +85,4 @@ class InsertionModel:
 
         chunks = tasks(examples.offsets)
         parts = map_ordered(score, chunks, threads if len(chunks) > 1 else 1)
-        scores: Doubles = np.concatenate(list(parts), dtype=np.float64)
-        example = owners(examples.offsets)
-        scores -= np.maximum.reduceat(scores, examples.offsets[:-1]).take(example)
-        scores -= np.log(np.add.reduceat(np.exp(scores), examples.offsets[:-1])).take(example)
-        return scores
+        return log_softmax(np.concatenate(list(parts)), examples.offsets)

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from featurefn.arrays import Doubles, Ints, distinct_rows, sum_ragged
+from cython_ext.containers.memo import FunctionMemo
+from featurefn.arrays import Doubles, Ints, sum_ragged
 from featurefn.errors import InputError
 from featurefn.features import Scorer, Translations
 from featurefn.io.escaping import escape
 from featurefn.io.files import PathLike
 from featurefn.lm.framing import RESERVED, START, Framed, ignoring_markers
 from featurefn.lm.protocol import LanguageModel, WordScores
-from featurefn.lm.search import NGramScorer, search_ids
+from featurefn.lm.search import ngram_scorer, search_ids
 from featurefn.symbols import Symbols, Vocabulary
 from featurefn.trees import Sentences
 lazy from featurefn.lm.arpa import LN10
@@ -100,10 +101,9 @@ class KenLMBinary(LanguageModel):
 
     def _score_rows(self, grams: Ints) -> Doubles:
         """The score of each row's last word."""
-        rows, places = distinct_rows(grams)
         order = self._model.order
-        scores = self._score(np.arange(0, rows.size + 1, order, dtype=np.int32), rows.ravel())
-        return scores[order - 1 :: order][places]
+        scores = self._score(np.arange(0, grams.size + 1, order, dtype=np.int32), grams.ravel())
+        return scores[order - 1 :: order]
 
     @ignoring_markers
     def word_scores(
@@ -118,7 +118,8 @@ class KenLMBinary(LanguageModel):
         return 2 * (int(self._model.order) - 1)
 
     def scorer(self, rules: Translations, normalized: bool) -> Scorer:
-        return NGramScorer(rules.text, self.vocabulary, self._score_rows, padding=-1)
+        memo = FunctionMemo(self._model.order, self._score_rows)
+        return ngram_scorer(rules.text, self.vocabulary, memo, padding=-1)
 
     def estimate(self, rules: Sentences) -> Doubles:
         """The score of each rule's runs of words, each with no history."""

@@ -5,14 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cython_ext.lm.ngrams import Table, build
+from cython_ext.lm.ngrams import NGramMemo, Table, build
 from featurefn.arrays import Array, Doubles, Floats, Ints, sum_ragged
 from featurefn.features import Scorer, Translations
 from featurefn.io.files import PathLike
 from featurefn.io.modelfile import ModelFile, pack_strings, unpack_strings
 from featurefn.lm.framing import Framed, ignoring_markers
 from featurefn.lm.protocol import LanguageModel, WordScores
-from featurefn.lm.search import NGramScorer, search_ids
+from featurefn.lm.search import ngram_scorer, search_ids
 from featurefn.lm.spelling import Spellings
 from featurefn.trees import Sentences
 from featurefn.trees.coverage import review_words
@@ -32,7 +32,9 @@ class NGramModel(LanguageModel):
     needs_trees = False
 
     def __init__(self, vocabulary: Spellings, array: Ints, order: int) -> None:
-        self.vocabulary, self.array, self.table = vocabulary, array, Table(array, order)
+        self.vocabulary = vocabulary
+        self.array = array
+        self.table = Table(array, order)
 
     @classmethod
     def from_entries(cls, vocabulary: Spellings, orders: Sequence[Entries]) -> Self:
@@ -90,7 +92,7 @@ class NGramModel(LanguageModel):
         return 2 * (self.table.order - 1)
 
     def scorer(self, rules: Translations, normalized: bool) -> Scorer:
-        return NGramScorer(rules.text, self.vocabulary, self.table.score_rows, padding=-1)
+        return ngram_scorer(rules.text, self.vocabulary, NGramMemo(self.table), padding=-1)
 
     def estimate(self, rules: Sentences) -> Doubles:
         """The score of each rule's runs of words, each with no history."""

@@ -1,15 +1,21 @@
-"""N-gram models inside a search."""
+"""N-gram models inside a search: the set-up of `cython_ext.search.ngram_scorer`."""
 
 from collections.abc import Callable
+from typing import cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cython_ext.search.composing import join_strings
-from featurefn.arrays import Array, Doubles, Ints, offsets_of, sum_ragged
-from featurefn.features import SLOT, Batch, Output
+from cython_ext.containers.memo import Memo
+from cython_ext.search.ngram_scorer import StringScorer
+from cython_ext.search.scorer import RuleItems
+from featurefn.arrays import Doubles, Ints
+from featurefn.features import SLOT, Scorer
 from featurefn.lm.framing import END, START, text_ids
 from featurefn.symbols import Vocabulary
-from featurefn.trees import Sentences
+from featurefn.trees import Sentences, Trees
+
+_ITEMS: WeakKeyDictionary[Sentences, tuple[RuleItems, Sentences]] = WeakKeyDictionary()
 
 
 def search_ids(rules: Sentences, vocabulary: Vocabulary) -> Ints:
@@ -17,37 +23,36 @@ def search_ids(rules: Sentences, vocabulary: Vocabulary) -> Ints:
     return np.where(rules.words == SLOT, np.int32(-1), text_ids(rules, vocabulary))
 
 
-class NGramScorer:
-    """The state is a hypothesis's first and last n - 1 words. The first ones are scored as an estimate, with
-    `padding` for the history that they lack. A second score, if there is one, counts unknown words."""
+def items_of[Text: Sentences](rules: Text) -> tuple[RuleItems, Text]:
+    """The rules as items, and each item as a sentence of one word. All models that get these rules share them."""
+    if rules not in _ITEMS:
+        _ITEMS[rules] = _find_items(rules)
+    items, words = _ITEMS[rules]
+    return items, cast(Text, words)
 
-    def __init__(
-        self,
-        rules: Sentences,
-        vocabulary: Vocabulary,
-        score: Callable[[Ints], Array],
-        padding: int,
-        shares: Doubles | None = None,
-    ) -> None:
-        self._offsets, self._ids, self._vocabulary = rules.offsets, search_ids(rules, vocabulary), vocabulary
-        self._score, self._padding, self._shares = score, padding, shares
 
-    def extend(self, batch: Batch, out: Output) -> None:
-        out.states[:], grams, owners = join_strings(
-            self._offsets, self._ids, batch.rule, batch.child_states, self._padding
-        )
-        out.scores[:, 0], out.estimates[:, 0] = (
-            np.bincount(owners, self._score(grams), 2 * len(batch.rule)).reshape(-1, 2).T
-        )
-        if self._shares is not None:
-            out.scores[:, 0] += self._shares[batch.rule]
-        if out.scores.shape[1] > 1:
-            out.scores[:, 1] = sum_ragged(self._offsets, self._ids == 0)[batch.rule]
+def _find_items(rules: Sentences) -> tuple[RuleItems, Sentences]:
+    tags, labels = (rules.tags, rules.labels) if isinstance(rules, Trees) else (rules.words, rules.words)
+    items = RuleItems(rules.offsets, rules.words, tags, labels, len(rules.symbols))
+    rows = items.first_rows
+    offsets = np.arange(len(rows) + 1, dtype=np.int32)
+    if not isinstance(rules, Trees):
+        return items, Sentences(offsets, rules.symbols, rules.words[rows])
+    heads = np.full_like(rows, -1)
+    words = rules.rebuilt(offsets, heads, rooted=False, words=rules.words[rows], tags=tags[rows], labels=labels[rows])
+    return items, words
 
-    def finish(self, states: Ints, scores: Doubles) -> None:
-        frame = np.array([*[self._vocabulary[START]] * (states.shape[1] // 2), -1, self._vocabulary[END]], np.int32)
-        _, grams, owners = join_strings(
-            offsets_of([len(frame)]), frame, np.zeros(len(states), np.int32), states, self._padding
-        )
-        complete = owners % 2 == 0  # the others are those of the <s> themselves
-        scores[:, 0] += np.bincount(owners[complete] // 2, self._score(grams[complete]), len(states))
+
+def ngram_scorer(
+    rules: Sentences,
+    vocabulary: Vocabulary,
+    memo: Memo,
+    padding: int,
+    shares: Callable[[Sentences], Doubles] | None = None,
+) -> Scorer:
+    """The memo scores n-grams, which have `padding` for history that is not known yet. `shares` gives what each word
+    of a text adds to that."""
+    items, words = items_of(rules)
+    markers = {"start": vocabulary[START], "end": vocabulary[END], "padding": padding}
+    added = shares(words) if shares else np.zeros(len(words))
+    return StringScorer(items, text_ids(words, vocabulary), added, memo, markers)

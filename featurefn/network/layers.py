@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from cython_ext.containers.rows import find_cached, keys_of
+from cython_ext.containers.rows import keys_of
 from cython_ext.network import dense
 from cython_ext.network.dense import Kernel
+from cython_ext.network.inputs import RowCache, RowMaker
 from featurefn.arrays import Floats, Ints, offsets_of
 from featurefn.errors import InputError
 from featurefn.io.stored import Rows
@@ -62,8 +62,13 @@ class Dense:
     def __init__(self, weights: Floats, bias: Floats, activation: str, kernel: Kernel) -> None:
         if weights.shape[1:] != bias.shape or activation not in ACTIVATIONS:
             raise ValueError(f"no {activation} layer has weights {weights.shape} and bias {bias.shape}")
-        self.weights, self.bias, self.activation, self.kernel = weights, bias, activation, kernel
-        self.sliced_weights, self.padded_bias, self.width = _sliced(weights), _padded(bias), len(bias)
+        self.weights = weights
+        self.bias = bias
+        self.activation = activation
+        self.kernel = kernel
+        self.sliced_weights = _sliced(weights)
+        self.padded_bias = _padded(bias)
+        self.width = len(bias)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dense, (self.weights, self.bias, self.activation, self.kernel)
@@ -88,71 +93,63 @@ class InputLayer:
     def __init__(self, embeddings: Sequence[Floats | Rows], layer: Dense) -> None:
         self.embeddings = [Rows.of(table) for table in embeddings]
         self.layer = layer
-        self._inputs = offsets_of([table.shape[1] for table in embeddings]).tolist()
         self._starts = offsets_of([len(table) for table in embeddings])
-        if self._inputs[-1] != len(layer.weights):
-            raise ValueError(f"{self._inputs[-1]} embedded values meet {len(layer.weights)} rows of weights")
-        self._lock, self._passed = threading.Lock(), 0  # bytes of rows that have passed the cache by
-        self._empty(min(_FIRST_BYTES, CACHE_BYTES))
-
-    def _empty(self, size: int) -> None:
-        """Starts a new cache. Threads that are reading the old one keep it."""
-        room = min(int(self._starts[-1]), size // self.layer.padded_bias.nbytes)
-        self._table = _aligned(len(self.layer.sliced_weights), 1 + room, dense.PADDING)
-        self._index = np.zeros(self._starts[-1], np.int32)  # where each key's row starts in a slice; 0 is "none yet"
-        self._filled = 1
+        if (n_inputs := sum(table.shape[1] for table in embeddings)) != len(layer.weights):
+            raise ValueError(f"{n_inputs} embedded values meet {len(layer.weights)} rows of weights")
+        self._maker = RowMaker(layer.kernel, self.embeddings, layer.sliced_weights)
+        self._passed = 0  # bytes of rows that have passed the cache by
+        self.cache = self._new_cache(min(_FIRST_BYTES, CACHE_BYTES))
+        """Replaced when it is full. Threads that are reading the old one keep it."""
+        self.few_rows = min(_FIRST_BYTES, CACHE_BYTES // 2) // layer.padded_bias.nbytes
+        """So many new rows always go into the cache."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputLayer, (self.embeddings, self.layer)
 
-    def _fill(self, keys: Ints, weights: Floats, table: Floats, start: int) -> None:
-        """Computes the rows of sorted keys."""
-        for slot, (first, end) in enumerate(pairwise(keys.searchsorted(self._starts).tolist())):
-            if first < end:
-                ids = keys[first:end] - self._starts[slot]
-                embeddings = self.embeddings[slot].holding(ids)
-                self.layer.kernel.fill(embeddings, ids, weights, self._inputs[slot], table, start + first)
+    def _new_cache(self, size: int) -> RowCache:
+        room = min(self._maker.n_keys, size // self.layer.padded_bias.nbytes)
+        return RowCache(self._maker, _aligned(len(self.layer.sliced_weights), 1 + room, dense.PADDING))
 
-    def _cached_rows(self, keys: Ints) -> Ints | None:
-        """None if too many are new. Fresh memory costs about as much as the rows in it, so a batch that needs over a
-        few also passes by, until such batches would have filled the cache."""
-        for _ in range(2):
-            rows, missing = find_cached(keys, self._index)
-            if missing is None:
-                return rows
-            size = len(missing) * self.layer.padded_bias.nbytes
-            if size > CACHE_BYTES // 2 or _FIRST_BYTES < size < CACHE_BYTES - self._passed:
-                self._passed += size
-                break
-            if self._filled + len(missing) <= self._table.shape[1]:
-                missing.sort()
-                start, self._filled = self._filled, self._filled + len(missing)
-                self._fill(missing, self.layer.sliced_weights, self._table, start)
-                self._index[missing] = np.arange(start, self._filled) * dense.PADDING
-                return find_cached(keys, self._index)[0]
-            self._empty(CACHE_BYTES)
-        return None
+    def _cached_rows(self, keys: Ints) -> tuple[Floats, Ints | None]:
+        """The cache's table, and the keys' rows in it, or None if too many are new.
+
+        Fresh memory costs about as much as the rows in it, so a batch that needs over a few also passes by, until such
+        batches would have filled the cache.
+        """
+        cache = self.cache
+        rows, n_missing = cache.find(keys, self.few_rows)
+        if rows is not None:
+            return cache.table, rows
+        size = n_missing * self.layer.padded_bias.nbytes
+        if size > CACHE_BYTES // 2 or _FIRST_BYTES < size < CACHE_BYTES - self._passed:
+            self._passed += size
+            return cache.table, None
+        rows, _ = cache.find(keys, n_missing)
+        if rows is None:
+            cache = self.cache = self._new_cache(CACHE_BYTES)
+            rows, _ = cache.find(keys, CACHE_BYTES // 2 // self.layer.padded_bias.nbytes)
+        return cache.table, rows
 
     def _past_the_cache(self, keys: Ints) -> tuple[Ints, Callable[[int], Floats]]:
         """The rows of the keys, and a function that makes a slice of their table, valid until the thread's next."""
-        index = np.zeros(self._starts[-1], np.int32)
+        index = np.zeros(self._maker.n_keys, np.int32)
         index[keys] = 1
-        used, own = np.flatnonzero(index).astype(np.int32), threading.local()
+        used = np.flatnonzero(index).astype(np.int32)
         index[used] = np.arange(len(used)) * dense.PADDING
+        own = threading.local()
 
         def make_slice(number: int) -> Floats:
             if not hasattr(own, "table"):
                 own.table = _aligned(1, len(used), dense.PADDING)
             table: Floats = own.table
-            self._fill(used, self.layer.sliced_weights[number : number + 1], table, 0)
+            self._maker.make_slice(used, number, table)
             return table
 
         return index[keys], make_slice
 
     def apply(self, use: Use, join: Callable[[Iterator[Floats]], Floats], keys: Ints, threads: int | None) -> Floats:
         """`use(sliced table, the keys' rows, 0)`; or the `join` of that for each slice, with its first column."""
-        with self._lock:
-            cached, table = self._cached_rows(keys), self._table
+        table, cached = self._cached_rows(keys)
         if cached is not None and (threads == 1 or len(keys) < _THREADED_FROM):
             return use(table, cached, 0)
         rows, get = self._past_the_cache(keys) if cached is None else (cached, lambda j: table[j : j + 1])

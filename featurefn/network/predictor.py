@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 from functools import partial, reduce
 from operator import iadd
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from cython_ext.network.halves import EventSet
-from featurefn.arrays import Array, Doubles, Floats, Growing, Ints, distinct_rows
+from cython_ext.network.outputs import FLOOR, NetworkMemo, OutputLayer
+from featurefn.arrays import Array, Floats, Ints, distinct_rows
 from featurefn.io.stored import Arrays
 from featurefn.network.layers import Dense, InputLayer, find_kernel
 from featurefn.runtime.threads import map_chunks, serial_blas
 
-FLOOR = -100.0  # no event scores less, as in Moses
-
 _READ_AT_ONCE = 1 << 25  # bytes; of a larger table in a file, only the rows in use are read
 _CHUNK = 4096  # events per task, with two hidden layers
-_SOFTMAX_ROWS, _SOFTMAX_COLUMNS = 2048, 1024  # a tile of logits
+_SOFTMAX_ROWS = 2048  # of a tile of logits
+_SOFTMAX_COLUMNS = 1024
 _SPARSE_FROM = 200  # contexts, from which it pays to skip the zeros of a rectified layer
 
 
@@ -29,7 +29,9 @@ class Predictor:
     """
 
     def __init__(self, arrays: Mapping[str, Array], activation: str, kernel: str | None = None) -> None:
-        self._arrays, self.activation, self.kernel = Arrays(arrays), activation, find_kernel(kernel)
+        self._arrays = Arrays(arrays)
+        self.activation = activation
+        self.kernel = find_kernel(kernel)
         tables = self._arrays.rows
         for table in tables.values():
             if table.nbytes <= _READ_AT_ONCE:
@@ -39,14 +41,22 @@ class Predictor:
             for i in ((1, 2) if "weights2" in arrays else (1,))
         ]
         self.slots = len(first.weights) // max(tables["embeddings"].shape[1], 1)
-        self._input = InputLayer([tables["embeddings"]] * self.slots, first)
-        self._weights, self._bias = tables["output_weights"], arrays["output_bias"]
+        self.input_layer = InputLayer([tables["embeddings"]] * self.slots, first)
+        self._weights = tables["output_weights"]
+        self._bias = arrays["output_bias"]
         if (
             self._weights.shape != (len(self._bias), [first, *self._later][-1].width)
             or any(len(layer.weights) != first.width for layer in self._later)
             or any(table.dtype != np.float32 for table in tables.values())
         ):
             raise ValueError("the layers do not fit each other")
+        self.output_layer: OutputLayer | None = None
+        """If there is one hidden layer, which then need not be stored."""
+        if not self._later:
+            self.output_layer = OutputLayer(self.kernel, first.padded_bias, activation, self._weights, self._bias)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.arrays, self.activation, self.kernel.name)
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -68,7 +78,7 @@ class Predictor:
         return self._padded_hidden(np.ascontiguousarray(contexts))[:, : self._weights.shape[1]]
 
     def _padded_hidden(self, contexts: Ints) -> Floats:
-        hidden = self._input(contexts)
+        hidden = self.input_layer(contexts)
         for layer in self._later:
             hidden = layer(hidden)
         return hidden
@@ -94,14 +104,13 @@ class Predictor:
 
     def score_set(self, events: EventSet, first: int, normalized: bool, threads: int | None) -> Array:
         """The scores of the set's events from number `first` on."""
-        if self._later:
+        if self.output_layer is None:
             rows = events.rows(first)
             scores = map_chunks(lambda chunk: self._outputs(rows[chunk]), len(rows), _CHUNK, threads)
         else:
-            plan, bias = events.plan(first), self._input.layer.padded_bias
-            weights = self._weights.holding([] if self._weights.is_whole else events.rows(first)[:, -1])
-            follow = partial(self.kernel.follow, plan, bias, self.activation, weights, self._bias)
-            scores = self._input.apply(follow, partial(reduce, iadd), plan.keys, threads)
+            plan = events.plan(first)
+            follow = partial(self.output_layer.follow, plan)
+            scores = self.input_layer.apply(follow, partial(reduce, iadd), plan.keys, threads)
             scores = scores if plan.ranks is None else scores.take(plan.ranks)
         if normalized:
             scores = scores - self.log_normalizers(events.rows(first)[:, :-1], threads)
@@ -112,7 +121,7 @@ class Predictor:
         return Memo(self, normalized, threads=threads)(np.ascontiguousarray(events))
 
 
-class Memo:
+class Memo(NetworkMemo):
     """A network that scores each distinct event once, however many calls bring it. For one thread.
 
     It is fastest if the slots of `together` often have the same content, and so do the others.
@@ -122,19 +131,14 @@ class Memo:
         self, network: Predictor, normalized: bool, together: range | None = None, threads: int | None = 1
     ) -> None:
         half = together or range(network.slots // 2, network.slots)
-        self._events = EventSet(network.slots, half.start, half.stop, network.n_inputs, network.n_outputs)
-        self._network, self._normalized, self._threads = network, normalized, threads
-        self._scores = Growing(np.float64)
+        events = EventSet(network.slots, half.start, half.stop, network.n_inputs, network.n_outputs)
+        super().__init__(events, None if normalized else network.output_layer, network.input_layer.few_rows)
+        self.cache = network.input_layer.cache
+        self._network = network
+        self._normalized = normalized
+        self._threads = threads
 
-    def add(self, events: Ints) -> Ints:
-        """Their indices in `scores`."""
-        return self._events.add(events)
-
-    def scores(self) -> Doubles:
-        done = len(self._scores.array)
-        self._scores.extend(self._network.score_set(self._events, done, self._normalized, self._threads))
-        return self._scores.array
-
-    def __call__(self, events: Ints) -> Doubles:
-        numbers = self.add(events)
-        return self.scores().take(numbers)
+    def score_from(self, first: int) -> Array:
+        scores = self._network.score_set(self.events, first, self._normalized, self._threads)
+        self.cache = self._network.input_layer.cache
+        return scores

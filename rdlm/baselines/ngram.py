@@ -12,7 +12,7 @@ from featurefn.io.files import PathLike
 from featurefn.io.modelfile import first_bytes, is_model
 from featurefn.lm import WordScores
 from featurefn.lm.framing import END, START, Framed, ignoring_markers
-from featurefn.lm.search import NGramScorer
+from featurefn.lm.search import ngram_scorer
 from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences
 from rdlm.events import Events
@@ -72,5 +72,5 @@ class NeuralLM(NeuralModel):
         return self.word.inputs.strings == self.word.outputs.strings
 
     def scorer(self, rules: Translations, normalized: bool) -> Scorer:
-        vocabulary, network = self.word.inputs, self.memos([normalized])[0]
-        return NGramScorer(rules.text, vocabulary, network, vocabulary["<null>"], self.rule_shares(rules.text))
+        (memo,) = self.memos([normalized])
+        return ngram_scorer(rules.text, self.word.inputs, memo, self.word.inputs["<null>"], self.word_shares)

@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 import rdlm
+from cython_ext.rules.spans import find_spans
 from featurefn import InputError
+from featurefn.arrays import offsets_of
 from featurefn.decoder import Decoder
-from featurefn.decoder.derivations import translations_of
-from featurefn.features import Translations
-from featurefn.trees import Links, parse_brackets, read_parallel, read_trees, to_brackets
+from featurefn.decoder.hypergraph import translations_of
+from featurefn.features import SLOT, Translations
+from featurefn.trees import Links, Trees, parse_brackets, read_parallel, read_trees, to_brackets
 from tests import oracles
 from tests.conftest import TINY
 
@@ -52,38 +54,56 @@ def everything(system, toy):
     return system.parent / "everything.ini"
 
 
+def filled(rule, children):
+    """A forest is a list of (word, tag, label, head). This one is the rule's, with a child in each slot."""
+    children = iter(children)
+    parts = [next(children) if word == SLOT else [(word, tag, label, -1)] for word, tag, label, _ in rule]
+    starts = [0, *itertools.accumulate(map(len, parts))]
+    roots = [
+        [start + i for i, row in enumerate(part) if row[3] < 0] for start, part in zip(starts, parts, strict=False)
+    ]
+    forest = []
+    for place, ((*_, head), part) in enumerate(zip(rule, parts, strict=True)):
+        above = -1 if head < 0 else roots[head][-1 if head < place else 0]
+        forest += [(*row[:3], above if row[3] < 0 else starts[place] + row[3]) for row in part]
+    return forest
+
+
 def enumerate_translations(decoder, source):
     """Every derivation of the hypergraph, scored as a finished translation: the best total of each text."""
-    edges = decoder.edges(source)
-    steps, children, static = [], [], []
+    graph = decoder.hypergraph(source)
+    edges = graph.edges
+    columns = graph.rules
+    rows = list(zip(columns.words, columns.tags, columns.labels, columns.heads, strict=True))
+    rules = [rows[start:end] for start, end in itertools.pairwise(columns.offsets)]
+    bundles = graph.bundles
 
     @cache
-    def derivations(cell):
+    def derivations(span):
+        """The forest of each, and the sum of its edges' scores."""
         found = []
-        for bundle in range(*edges.cell_bundles[cell : cell + 2]):
-            below = [derivations(c) for c in edges.child_cells[slice(*edges.child_offsets[bundle : bundle + 2])]]
-            for rule, chosen in itertools.product(
-                range(*edges.bundle_rules[bundle : bundle + 2]), itertools.product(*below)
-            ):
-                found.append(len(steps))
-                steps.append(rule)
-                children.extend(chosen[j] for j in edges.slot_children[slice(*edges.slot_offsets[rule : rule + 2])])
-                own = (
-                    edges.scores[rule] @ decoder.weights["Rules0"]
-                    + edges.insertion[rule] @ decoder.weights["InsertionPosition0"]
-                )
-                static.append(own + sum(static[step] for step in chosen))
+        for bundle in (bundle for bundle in bundles if bundle["span"] == span):
+            n = bundle["n_children"]
+            for edge in range(bundle["first_edge"], bundle["end_edge"]):
+                slots = [derivations(bundle["children"][child]) for child in edges[edge]["children"][:n]]
+                for chosen in itertools.product(*slots):
+                    forest = filled(rules[edge], [forest for forest, _ in chosen])
+                    found.append((forest, edges[edge]["score"] + sum(score for _, score in chosen)))
         return found
 
-    tops = derivations(len(edges.cells) - 1)
-    batch = translations_of(edges.rules, np.array(steps), np.array(children, np.int32), np.array(tops))
-    totals = np.array(static)[tops] - 0.3 * np.array([tokens.count("do") for tokens in batch.text.tokens()])
-    for name in decoder.model.computed.keys() - {"Rules0", "InsertionPosition0", "Words0"}:
+    spans = find_spans(source.heads, decoder.table.short_spans)[:, :2].tolist()
+    forests, totals = zip(*derivations(spans.index([0, len(source.words)])), strict=True)
+    words, tags, labels, heads = np.concatenate(forests).astype(np.int32).T.copy()
+    offsets = offsets_of([len(forest) for forest in forests])
+    trees = Trees.from_heads(decoder.table.symbols, offsets, heads, words=words, tags=tags, labels=labels)
+    batch = Translations(trees, np.zeros(len(trees), np.int32), trees)
+    totals = totals - 0.3 * np.array([tokens.count("do") for tokens in trees.tokens()])
+    for name in decoder.model.computed.keys() - {"Rules0", "InsertionPosition0", "Words0", "Finished"}:
         totals += decoder.model.compute(name, batch) @ decoder.weights[name]
     best = {}
-    for tokens, total in zip(batch.text.tokens(), totals, strict=True):
+    for tokens, total in zip(trees.tokens(), totals, strict=True):
         best[" ".join(tokens)] = max(total, best.get(" ".join(tokens), -np.inf))
-    return best, len(tops)
+    return best, len(forests)
 
 
 @pytest.mark.parametrize("insertion", ["glue", "all", "best"])
@@ -156,22 +176,25 @@ def test_values_hold_on_real_data_too(cli, shared, tmp_path, write):
 
 
 def test_the_insertion_score_is_the_models_for_the_rule(system):
-    """A rule with one float, once filled, is a finished translation with that one example."""
+    """A rule with one floating subtree, once filled, is a finished translation with that one example."""
     source = parse_brackets("[root [V eats] [obj [N nuts]]]").projective()
-    edges = Decoder(system, insertion="all").edges(source)
-    rules = np.flatnonzero((edges.insertion[:, 1] == 1) & (edges.rules.text.lengths == 2))
-    trees = edges.rules.trees.take(rules)
+    decoder = Decoder(system, insertion="all")
+    graph = decoder.hypergraph(source)
+    trees = translations_of(graph.rules, decoder.table, source).trees
+    n_floating = np.array([graph.bundles[edge["bundle"]]["n_floating"] for edge in graph.edges])
+    rules = np.flatnonzero((n_floating == 1) & (trees.lengths == 2))
+    trees = trees.take(rules)
     slots = trees.words.reshape(-1, 2).argmin(axis=1)
     links = Links(
         trees.offsets,
         np.tile(np.array([0, 1], np.int32), len(rules)),
         np.column_stack([1 - slots, slots]).astype(np.int32).ravel(),
     )
-    filled = replace(trees, labels=np.maximum(trees.labels, 1))
+    finished = replace(trees, labels=np.maximum(trees.labels, 1))
     feature = Decoder(system).model.computed["InsertionPosition0"]
     assert set(slots) == {0, 1}
-    assert edges.insertion[rules] == pytest.approx(
-        feature.score(Translations(filled, np.zeros(len(rules), np.int32), filled, links, source))
+    assert np.array([[edge["log_probability"], 1] for edge in graph.edges])[rules] == pytest.approx(
+        feature.score(Translations(finished, np.zeros(len(rules), np.int32), finished, links, source))
     )
 
 
@@ -179,7 +202,7 @@ def test_the_insertion_settings_search_nested_sets_of_positions(system):
     source = parse_brackets("[root [nsubj [N owls]] [V eat] [obj [N nuts]] [obl [N barn]]]").projective()
 
     def count(**settings):
-        return len(Decoder(system, beam=9999, **settings).edges(source).rules)
+        return len(Decoder(system, beam=9999, **settings).hypergraph(source).edges)
 
     assert (
         count(insertion="glue")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from cython_ext.trees.insertions import neighbours, outlines, relations
 from cython_ext.trees.shape import extents
+from cython_ext.trees.subtrees import neighbours, outlines, relation
 from featurefn.arrays import sum_ragged
 from featurefn.features import SLOT, Translations
 from featurefn.insertion import InsertionModel, InsertionPosition, evaluate, extract_examples, training
@@ -119,7 +119,7 @@ def test_outlines_and_relations():
         [7, 7, 7, -1, 7, 2],
         [-1] * 5 + [1],
     ]
-    kinds, tops = relations(neighbours(trees), np.full(7, 2, np.int32), np.array([-1, 3, 2, 0, 1, 5, 7], np.int32)).T
+    kinds, tops = np.transpose([relation(neighbours(trees), 2, other) for other in (-1, 3, 2, 0, 1, 5, 7)])
     assert len(set(kinds)) == 7 and tops.tolist() == [-1, 3, 2, 1, 1, 5, 5]
 
 

@@ -1,0 +1,4 @@
+from cython_ext.containers.pools cimport Pool
+
+
+cdef object hand_over(Pool *pool)
