@@ -1,8 +1,15 @@
-"""Times `featurefn decode` on one thread: start-up, a test set, and sentences by length."""
+"""Times the decoder: against an older version, on two threads, by sentence length, and as the pop limit varies.
 
+Times on two threads are wall times, and need an idle machine. BLEU is that of the tokens, `bleu/none`.
+"""
+
+import json
+import shlex
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import numpy as np
@@ -11,7 +18,36 @@ from threadpoolctl import threadpool_limits
 
 from featurefn.decoder import Decoder
 from featurefn.io.output import write_lines
-from featurefn.trees import Trees, read_trees, to_brackets
+from featurefn.trees import Trees, read_trees
+
+lazy from matplotlib.figure import Figure
+
+POP_LIMITS = 6, 12, 25, 50, 100, 200
+MODES = "best", "all"
+LENGTHS = 10, 20, 200, 800
+ENOUGH = 0.1  # BLEU below a setting's highest
+
+
+class System(NamedTuple):
+    config: Path
+    source: Path
+    reference: Path
+
+    @property
+    def name(self):
+        return self.config.resolve().parent.name
+
+
+class Point(NamedTuple):
+    pop_limit: int
+    milliseconds: float  # CPU time a sentence
+    bleu: float
+
+
+def bleu_of(system, output):
+    command = [*FEATUREFN, "-q", "evaluate", "--reference", system.reference, output, "--metrics", "bleu/none"]
+    (row,) = json.loads(run([*command, "--json"]).output)
+    return next(value for key, value in row.items() if key.startswith("bleu"))
 
 
 def chained(trees, words):
@@ -24,31 +60,132 @@ def chained(trees, words):
     return Trees.from_heads(trees.symbols, trees.offsets[[0, -1]], heads, **columns)
 
 
-@click.command(help=__doc__)
-@click.argument("config")
-@click.argument("test")
-@click.argument("long", metavar="LONGER_SENTENCES")
-def main(config, test, long):
-    threadpool_limits(1)
-    with tempfile.TemporaryDirectory() as folder:
-        trees = read_trees(test)
-        write_lines(Path(folder, "one"), to_brackets(trees.take([0])))
-        jobs = {"one sentence": Path(folder, "one"), f"{len(trees):,} sentences": test}
-        costs = {name: run([*FEATUREFN, "decode", "-f", config, path, "--threads", 1]) for name, path in jobs.items()}
-    rows = [[name, f"{cost.cpu:.2f}", f"{cost.wall:.2f}", f"{cost.megabytes:.0f}"] for name, cost in costs.items()]
-    print(markdown(["Command", "CPU s", "Wall s", "MB"], rows))
+def timed(decoder, trees, threads=1, clock=time.process_time):
+    """Seconds, and the translations."""
+    start = clock()
+    decoded = list(decoder.decode(trees, threads=threads))
+    seconds = clock() - start
+    return seconds, [" ".join(next(one.translations.text.tokens())) for one in decoded]
 
-    decoder, trees = Decoder(config), read_trees(long)
-    groups = [trees.take(np.flatnonzero(abs(trees.lengths - words) <= 2)[:40]) for words in (10, 20, 30, 40)]
+
+def command_rows(system, older, runs, folder):
+    """The commands take turns, and each has its least time, start-up included."""
+    commands = {"one": (FEATUREFN, 1), "two": (FEATUREFN, 2)} | ({"older": (shlex.split(older), 1)} if older else {})
+    costs = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, (program, threads) in commands.items():
+            arguments = "decode", "-f", system.config, system.source, "--threads", threads, "-o", folder / name
+            costs[name].append(run([*program, *arguments]))
+    cpu = {name: min(cost.cpu for cost in own) for name, own in costs.items()}
+    wall = {name: min(cost.wall for cost in own) for name, own in costs.items()}
+    lines = {name: (folder / name).read_text().splitlines() for name in commands}
+    if lines["one"] != lines["two"]:
+        raise click.ClickException("two threads translate differently from one")
+    rows = {"sentences": f"{len(lines['one']):,}", "one thread, CPU s": f"{cpu['one']:.1f}"}
+    rows["... peak MB"] = f"{costs['one'][0].megabytes:.0f}"
+    if older:
+        same = np.mean([ours == theirs for ours, theirs in zip(lines["one"], lines["older"], strict=True)])
+        rows["older version, CPU s"] = f"{cpu['older']:.1f}"
+        rows["... its peak MB"] = f"{costs['older'][0].megabytes:.0f}"
+        rows["speed against it"] = f"{cpu['older'] / cpu['one']:.2f}x"
+        rows["the same translations"] = f"{same:.1%}"
+        rows["its BLEU"] = f"{bleu_of(system, folder / 'older'):.2f}"
+    rows["BLEU"] = f"{bleu_of(system, folder / 'one'):.2f}"
+    rows["two threads against one, the command"] = f"{wall['one'] / wall['two']:.2f}x"
+    return rows
+
+
+def python_rows(system, runs):
+    """With a decoder that has translated the sentences once."""
+    decoder = Decoder(system.config)
+    trees = read_trees(system.source)
+    timed(decoder, trees, 2)
+    walls = np.min([[timed(decoder, trees, n, time.perf_counter)[0] for n in (1, 2)] for _ in range(runs)], axis=0)
+    rows = {"two threads against one, from Python": f"{walls[0] / walls[1]:.2f}x"}
+    per_word = {}
+    for words in LENGTHS:
+        nearest = np.argsort(abs(trees.lengths - words), kind="stable")[:40]
+        group = chained(trees, words) if words > 100 else trees.take(nearest)
+        per_word[words] = 1000 * min(timed(decoder, group)[0] for _ in range(runs)) / len(group.words)
+        rows[f"ms a word, near {words} words (mean length)"] = f"{per_word[words]:.2f} ({group.lengths.mean():.0f})"
+    rows["time per word, 800 words against 20"] = f"{per_word[800] / per_word[20]:.2f}x"
+    return rows
+
+
+def speed_table(systems, older, runs, folder):
+    columns = [command_rows(system, older, runs, folder) | python_rows(system, runs) for system in systems]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return markdown(["Decoding", *(system.name for system in systems)], rows)
+
+
+def curve(system, mode, folder):
+    """The pop limits share one decoder, whose first pass reads the rules and is not timed."""
+    decoder = Decoder(system.config, insertion=mode, beam=POP_LIMITS[0])
+    trees = read_trees(system.source)
+    timed(decoder, trees)
+    points = []
+    for pop_limit in POP_LIMITS:
+        decoder.settings = replace(decoder.settings, beam=pop_limit)
+        seconds, lines = timed(decoder, trees)
+        write_lines(folder / "translations", lines)
+        points.append(Point(pop_limit, 1000 * seconds / len(trees), bleu_of(system, folder / "translations")))
+    return points
+
+
+def pop_limit_table(curves):
+    """The last column has each setting's least pop limit that comes near its highest BLEU."""
     rows = []
-    for group in *groups, chained(trees, 200), chained(trees, 800):
-        start = time.process_time()
-        list(decoder.decode(group, threads=1))
-        taken = 1000 * (time.process_time() - start)
-        rows.append(
-            [f"{group.lengths.mean():.0f}", len(group), f"{taken / len(group):.0f}", f"{taken / len(group.words):.1f}"]
-        )
-    print(markdown(["Words", "Sentences", "ms a sentence", "ms a word"], rows))
+    for name, by_mode in curves.items():
+        times = []
+        for mode, points in by_mode.items():
+            highest = max(point.bleu for point in points)
+            enough = next(point for point in points if point.bleu >= highest - ENOUGH)
+            texts = [f"{point.bleu:.2f}, {point.milliseconds:.1f}" for point in (*points, enough)]
+            rows.append([f"{name}, `{mode}`", *texts[:-1], f"{texts[-1]} (at {enough.pop_limit})"])
+            times.append([point.milliseconds for point in (*points, enough)])
+        rows.append([f"{name}, time of `best` over `all`", *(f"{share:.0%}" for share in np.divide(*times))])
+    return markdown(["BLEU, ms a sentence by pop limit", *POP_LIMITS, f"Within {ENOUGH} of its highest"], rows)
+
+
+def draw(curves, path):
+    figure = Figure(figsize=(5 * len(curves), 3.8), layout="constrained")
+    for axes, (name, by_mode) in zip(figure.subplots(1, len(curves), squeeze=False)[0], curves.items(), strict=True):
+        for mode, points in by_mode.items():
+            _, times, scores = zip(*points, strict=True)
+            axes.plot(times, scores, marker="o", label=f"--insertion {mode}")
+            for point in points:
+                axes.annotate(point.pop_limit, point[1:], xytext=(4, -11), textcoords="offset points", fontsize=8)
+        axes.set(title=f"{name}, by pop limit", xlabel="CPU ms a sentence", ylabel="BLEU", xlim=(0, None))
+        axes.legend(loc="lower right")
+    figure.savefig(path)
+
+
+@click.command(help=__doc__)
+@click.option(
+    "--system",
+    "systems",
+    type=click.Path(exists=True, path_type=Path),
+    nargs=3,
+    multiple=True,
+    required=True,
+    metavar="INI SRC REF",
+    help="A system and its test set; repeatable.",
+)
+@click.option("--older", metavar="COMMAND", help="The `featurefn` command of the version to compare with.")
+@click.option("--runs", default=3, help="Each time of the first table is the least of so many.")
+@click.option("--table", "tables", type=click.Choice(["speed", "pop-limits"]), multiple=True, help="Default: both.")
+@click.option("--plot", metavar="FILE", help="Draw BLEU against time as the pop limit varies; needs matplotlib.")
+def main(systems, older, runs, tables, plot):
+    threadpool_limits(1)
+    systems = [System(*files) for files in systems]
+    with tempfile.TemporaryDirectory() as folder:
+        if not tables or "speed" in tables:
+            print(speed_table(systems, older, runs, Path(folder)), flush=True)
+        if not tables or "pop-limits" in tables or plot:
+            curves = {system.name: {mode: curve(system, mode, Path(folder)) for mode in MODES} for system in systems}
+            print(pop_limit_table(curves), flush=True)
+            if plot:
+                draw(curves, plot)
 
 
 if __name__ == "__main__":

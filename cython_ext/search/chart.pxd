@@ -41,7 +41,7 @@ cdef struct Cube:
 
 
 cdef struct Candidate:  # a point that was popped, and waits for its scores
-    int32_t cell
+    int32_t place
     int32_t cube
     int32_t twins
     double prior
@@ -55,7 +55,7 @@ cdef struct Twins:  # the candidates of one span that have the same words
     double best_stateless
 
 
-cdef struct Cell:  # a span while it is being filled
+cdef struct OpenSpan:  # one that is being filled; its *place* is its index among those
     int32_t span
     int32_t first_cube
     int32_t end_cube
@@ -75,8 +75,8 @@ cdef class Chart:
     cdef vector[double] endings  # what `finish` adds to each, weighted
 
     # Of the spans that are being filled.
-    cdef vector[Cell] cells
-    cdef vector[vector[Ranked]] cell_hypotheses
+    cdef vector[OpenSpan] open_spans
+    cdef vector[vector[Ranked]] open_hypotheses
     cdef vector[Cube] cubes
     cdef vector[Point] points
     cdef vector[Entry] heaps
@@ -87,12 +87,12 @@ cdef class Chart:
     cdef int32_t first_hypothesis
 
     cdef int fill(self) except -1 nogil
-    cdef int open_cell(self, int32_t span) except -1 nogil
-    cdef int fill_cells(self) except -1 nogil
-    cdef int pop_wave(self, int32_t cell, Py_ssize_t most, bint is_first) except -1 nogil
+    cdef int open_span(self, int32_t span) except -1 nogil
+    cdef int fill_open_spans(self) except -1 nogil
+    cdef int pop_wave(self, int32_t place, Py_ssize_t most, bint is_first) except -1 nogil
     cdef int push(self, Cube *cube, Point point) except -1 nogil
     cdef int push_neighbours(self, Cube *cube, Point point) except -1 nogil
-    cdef int propose(self, int32_t cell, int32_t cube, Entry popped, bint always) except -1 nogil
+    cdef int propose(self, int32_t place, int32_t cube, Entry popped, bint always) except -1 nogil
     cdef int recombine(self, Py_ssize_t row) except -1 nogil
-    cdef int close_cell(self, int32_t cell) except -1 nogil
+    cdef int close_span(self, int32_t place) except -1 nogil
     cdef int finish(self) except -1 nogil

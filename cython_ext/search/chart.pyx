@@ -50,13 +50,13 @@ cdef class Chart:
         keep_best(&by_length, n_spans)
         self.stacks.assign(n_spans, Stack(0, 0))
         for i in range(n_spans):
-            self.open_cell(by_length[i].second)
+            self.open_span(by_length[i].second)
             if (i + 1 == n_spans or by_length[i + 1].first != by_length[i].first
-                    or self.cells.size() * self.pop_limit >= BATCH):
-                self.fill_cells()
+                    or self.open_spans.size() * self.pop_limit >= BATCH):
+                self.fill_open_spans()
         return 0
 
-    cdef int open_cell(self, int32_t span) except -1 nogil:
+    cdef int open_span(self, int32_t span) except -1 nogil:
         """Makes a cube of each of the span's bundles, with its corner as the frontier."""
         cdef int32_t first_cube = self.cubes.size()
         cdef int32_t bundle
@@ -66,29 +66,29 @@ cdef class Chart:
             self.cubes.push_back(Cube(bundle, EMPTY, -INFINITY))
             corner.edge = self.graph.bundles[bundle].first_edge
             self.push(&self.cubes.back(), corner)
-        self.cells.push_back(Cell(span, first_cube, self.cubes.size()))
+        self.open_spans.push_back(OpenSpan(span, first_cube, self.cubes.size()))
         return 0
 
-    cdef int fill_cells(self) except -1 nogil:
+    cdef int fill_open_spans(self) except -1 nogil:
         cdef Py_ssize_t wave, most
-        cdef size_t cell, row
+        cdef size_t place, row
         self.first_hypothesis = self.hypotheses.size()
-        self.cell_hypotheses.clear()
-        self.cell_hypotheses.resize(self.cells.size())
+        self.open_hypotheses.clear()
+        self.open_hypotheses.resize(self.open_spans.size())
         for wave in range(1 + WAVES):
             most = CORNERS * self.pop_limit if wave == 0 else (self.pop_limit + WAVES - 1) // WAVES
             self.candidates.clear()
             self.scoring.start_batch()
-            for cell in range(self.cells.size()):
-                self.pop_wave(cell, most, wave == 0)
+            for place in range(self.open_spans.size()):
+                self.pop_wave(place, most, wave == 0)
             if self.candidates.empty():
                 continue
             self.scoring.score_batch()
             for row in range(self.candidates.size()):
                 self.recombine(row)
-        for cell in range(self.cells.size()):
-            self.close_cell(cell)
-        self.cells.clear()
+        for place in range(self.open_spans.size()):
+            self.close_span(place)
+        self.open_spans.clear()
         self.cubes.clear()
         self.points.clear()
         self.heaps.clear()
@@ -97,7 +97,7 @@ cdef class Chart:
         self.states.clear()
         return 0
 
-    cdef int pop_wave(self, int32_t cell, Py_ssize_t most, bint is_first) except -1 nogil:
+    cdef int pop_wave(self, int32_t place, Py_ssize_t most, bint is_first) except -1 nogil:
         """Makes up to `most` candidates. After the first wave, a cube's surprise is added to the priors in it."""
         cdef int32_t queue = EMPTY  # of cubes, by their best points
         cdef Py_ssize_t n_candidates = 0
@@ -105,7 +105,7 @@ cdef class Chart:
         cdef int32_t number
         cdef Cube *cube
         cdef Entry popped
-        for number in range(self.cells[cell].first_cube, self.cells[cell].end_cube):
+        for number in range(self.open_spans[place].first_cube, self.open_spans[place].end_cube):
             cube = &self.cubes[number]
             if cube.frontier != EMPTY:
                 heap_push(&self.heaps, &queue, self.heaps[cube.frontier].score + (0 if is_first else cube.surprise),
@@ -115,7 +115,7 @@ cdef class Chart:
             cube = &self.cubes[number]
             popped = heap_pop(&self.heaps, &cube.frontier)
             n_popped += 1
-            n_candidates += self.propose(cell, number, popped, is_first)
+            n_candidates += self.propose(place, number, popped, is_first)
             self.push_neighbours(cube, self.points[popped.value])
             if not is_first and cube.frontier != EMPTY:
                 heap_push(&self.heaps, &queue, self.heaps[cube.frontier].score + cube.surprise, number)
@@ -150,7 +150,7 @@ cdef class Chart:
         point.edge += 1
         return self.push(cube, point)
 
-    cdef int propose(self, int32_t cell, int32_t cube, Entry popped, bint always) except -1 nogil:
+    cdef int propose(self, int32_t place, int32_t cube, Entry popped, bint always) except -1 nogil:
         """Adds a popped point to the batch and returns 1, unless it is pruned before it is scored.
 
         Many derivations spell the same words, and they would crowd out all others. So beyond the first few, such a
@@ -171,7 +171,7 @@ cdef class Chart:
             child_texts[slot] = self.hypotheses[arc.children[slot]].text
             stateless += self.hypotheses[arc.children[slot]].stateless
         cdef Text text = text_of(words, size, child_texts)
-        cdef int32_t number = number_text(self.texts, cell, text)
+        cdef int32_t number = number_text(self.texts, place, text)
         if <size_t>number == self.twins.size():
             self.twins.push_back(Twins(0, 0, -INFINITY))
         cdef Twins *twins = &self.twins[number]
@@ -184,7 +184,7 @@ cdef class Chart:
         arc.score = edge.score
         arc.next = -1
         self.arcs.push_back(arc)
-        self.candidates.push_back(Candidate(cell, cube, number, popped.score, stateless, text))
+        self.candidates.push_back(Candidate(place, cube, number, popped.score, stateless, text))
         self.scoring.rules.push_back(point.edge)
         for slot in range(bundle.n_children):
             self.scoring.children.push_back(arc.children[slot])
@@ -211,13 +211,13 @@ cdef class Chart:
 
         self.key.resize(width + 1)
         memcpy(self.key.data(), self.scoring.new_states.data() + row * width, width * sizeof(int32_t))
-        self.key[width] = candidate.cell
+        self.key[width] = candidate.place
         cdef int32_t number = self.first_hypothesis + self.states.number(self.key.data(), width + 1)
         cdef Hypothesis own = Hypothesis(inside, total, candidate.stateless, candidate.text, candidate.twins, -1)
         if <size_t>number == self.hypotheses.size():
             self.hypotheses.push_back(own)
             self.scoring.keep_state(row)
-            self.cell_hypotheses[candidate.cell].push_back(ranked(0, number))
+            self.open_hypotheses[candidate.place].push_back(ranked(0, number))
         cdef Hypothesis *hypothesis = &self.hypotheses[number]
         arc.next = hypothesis.arcs
         if inside > hypothesis.inside:
@@ -225,11 +225,11 @@ cdef class Chart:
         hypothesis.arcs = arc_number
         return 0
 
-    cdef int close_cell(self, int32_t cell) except -1 nogil:
+    cdef int close_span(self, int32_t place) except -1 nogil:
         """Makes the span's stack, from which larger spans take their children. This is where scored hypotheses are
         pruned."""
-        cdef vector[Ranked] *ranking = &self.cell_hypotheses[cell]
-        cdef Stack *stack = &self.stacks[self.cells[cell].span]
+        cdef vector[Ranked] *ranking = &self.open_hypotheses[place]
+        cdef Stack *stack = &self.stacks[self.open_spans[place].span]
         cdef Twins *twins
         cdef size_t rank
         cdef int32_t number
@@ -250,7 +250,7 @@ cdef class Chart:
     cdef int finish(self) except -1 nogil:
         """The last span to be filled is the sentence. All its hypotheses are goals, twins too."""
         cdef Ranked goal
-        for goal in self.cell_hypotheses[0]:
+        for goal in self.open_hypotheses[0]:
             self.goals.push_back(goal.second)
         self.scoring.finish(self.goals.data(), self.goals.size())
         self.endings = self.scoring.settled

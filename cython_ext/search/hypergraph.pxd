@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t
 from libcpp.vector cimport vector
 
 from cython_ext.rules.limits cimport MAX_FLOATS, MAX_SLOTS
@@ -19,8 +19,8 @@ cdef struct Edge:  # a rule with its floating subtrees in place, as slots
     double log_probability  # of the positions of its floating subtrees
     int32_t side
     int32_t bundle
-    int8_t n_swapped  # pairs of floating subtrees that share a position out of source order
-    int8_t children[<int>MAX_CHILDREN]  # for each slot, which of its bundle's children fills it
+    int16_t n_swapped  # pairs of floating subtrees that share a position out of source order
+    int16_t children[<int>MAX_CHILDREN]  # for each slot, which of its bundle's children fills it
 
 
 cdef struct Bundle:  # the edges of one match, best first
