@@ -15,12 +15,11 @@ import click
 import numpy as np
 from common import FEATUREFN, markdown, run
 from threadpoolctl import threadpool_limits
+lazy from matplotlib.figure import Figure
 
 from featurefn.decoder import Decoder
 from featurefn.io.output import write_lines
 from featurefn.trees import Trees, read_trees
-
-lazy from matplotlib.figure import Figure
 
 POP_LIMITS = 6, 12, 25, 50, 100, 200
 MODES = "best", "all"

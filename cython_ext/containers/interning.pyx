@@ -44,7 +44,7 @@ cdef class Sequences:
 
     cdef int grow(self) except -1 nogil:
         cdef size_t old, slot
-        cdef size_t mask = 4 * max(self.mask + 1, <size_t>256) - 1
+        cdef size_t mask = 2 * max(self.mask + 1, <size_t>512) - 1
         cdef uint64_t *larger = NULL
         if count(&self.values) < 1 << 29:  # offsets are int32
             larger = <uint64_t *>calloc(mask + 1, 8)
@@ -62,7 +62,7 @@ cdef class Sequences:
         return 0
 
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil:
-        if 3 * <size_t>self.size >= self.mask:
+        if 2 * <size_t>self.size >= self.mask:
             self.grow()
         cdef uint64_t hash = hash_row(sequence, length) >> 32
         cdef size_t slot = hash & self.mask

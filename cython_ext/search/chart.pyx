@@ -19,7 +19,7 @@ cdef enum:
     CORNERS = 2     # times the pop limit: the first wave, which takes only the best point of each cube
     WAVES = 2       # that follow, and share the pop limit
     TRIES = 5       # points popped per candidate wanted, since many are twins
-    BATCH = 2_000   # the pop limits of the spans that are filled together add up to this
+    BATCH = 500     # the pop limits of the spans that are filled together add up to this
 
 
 @cython.final
