@@ -39,12 +39,14 @@ VARIANTS = {
 
 def measure(config, files, limit=None, **settings):
     """BLEU, RIBES, CPU seconds per sentence, and BLEU's statistics."""
-    decoder, source = Decoder(config, **settings), read_trees(files[0])
+    decoder = Decoder(config, **settings)
+    source = read_trees(files[0])
     rows = np.arange(min(limit or len(source), len(source)), dtype=np.int32)
     references = tuning.References.read(files[1], symbols=decoder.table.symbols)
     start = time.process_time()
     texts = [decoded.translations.text.plain for decoded in decoder.decode(source.take(rows), threads=1)]
-    seconds, batch = (time.process_time() - start) / len(rows), Translations(Sentences.join(texts), rows)
+    seconds = (time.process_time() - start) / len(rows)
+    batch = Translations(Sentences.join(texts), rows)
     bleu, ribes = (metric.statistics(batch, references) for metric in (tuning.BLEU(), tuning.RIBES()))
     return tuning.BLEU().score(bleu.sum(axis=0)), tuning.RIBES().score(ribes.sum(axis=0)), seconds, bleu
 

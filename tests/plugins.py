@@ -36,3 +36,8 @@ class ForgetsItsState(Repeats):
         extend = scorer.extend
         scorer.extend = lambda batch, out: (extend(batch, out), out.states.fill(0))
         return scorer
+
+
+class EstimatesOnce(Repeats):
+    def estimate(self, rules):
+        return np.zeros(1)

@@ -13,7 +13,7 @@ INSERTION_MODES = ("glue", "all", "best")
 SEARCH_SCORES = (
     "unknown",  # words passed through
     *("joined", "inverted"),  # two hypotheses side by side with no rule, in source order or the other way
-    "crossing",  # cells that the source tree does not suggest
+    "crossing",  # spans that the source tree does not suggest
     *("floats", "swapped_floats"),  # floating subtrees, and pairs that share a position out of source order
 )
 START_WEIGHTS = dict.fromkeys((*STORED_SCORES, *SEARCH_SCORES), 0.0) | {
@@ -27,10 +27,10 @@ class SearchSettings:
     insertion: str = "best"
     positions: int = 1  # under `best`, how many of the model's choices are searched
     least_probability: float = 0  # a position that the model finds less likely is not searched, unless it is the best
-    beam: int = 100  # candidates per cell
+    beam: int = 100  # the pop limit of cube pruning, per span
     table_limit: int = 20  # target sides per source side
-    floats: int = 3  # per rule
-    trees: int = 1  # hypotheses of a cell with the same words
+    floats: int = 3  # floating subtrees per rule
+    trees: int = 1  # hypotheses of a span with the same words
 
     def __post_init__(self) -> None:
         if self.insertion not in INSERTION_MODES:

@@ -49,27 +49,29 @@ def _derivation(one: Translations, trees: Trees, random: np.random.Generator) ->
 
     roots = [build(word) for word, head in enumerate(heads) if head < 0]
     add([(-1, -1)] * len(roots), roots)
-    offsets, (rows, new_heads) = (
-        offsets_of([len(rule) for rule in rules]),
-        np.concatenate(rules).astype(np.int32).T.copy(),
-    )
+    offsets = offsets_of([len(rule) for rule in rules])
+    rows, new_heads = np.concatenate(rules).astype(np.int32).T.copy()
     columns = {name: np.append(getattr(trees, name), np.int32(SLOT))[rows] for name in ("words", "tags", "labels")}
-    pieces, links = trees.rebuilt(offsets, new_heads, rooted=False, **columns), None
+    rule_trees = trees.rebuilt(offsets, new_heads, rooted=False, **columns)
+    links = None
     if one.links is not None:
         linked, link = np.nonzero(rows[:, None] == one.links.target)
-        rule = pieces.owners[linked]
+        rule = rule_trees.owners[linked]
         targets = (linked - offsets[rule]).astype(np.int32)
         links = Links(offsets_of(np.bincount(rule, minlength=len(rules))), one.links.source[link], targets)
-    return Translations(pieces, one.sentences.repeat(len(rules)), pieces, links, one.source), children
+    return Translations(rule_trees, one.sentences.repeat(len(rules)), rule_trees, links, one.source), children
 
 
 def _replay(feature: IncrementalFeature, rules: Translations, children: list[list[int]]) -> Doubles:
-    scorer, total = feature.for_sentence(rules), np.zeros((1, len(feature.names)))
+    scorer = feature.for_sentence(rules)
+    total = np.zeros((1, len(feature.names)))
     states: Ints = np.zeros((len(children), feature.state_width), np.int32)
     for rule, (filled, tokens) in enumerate(zip(children, rules.text.tokens(), strict=True)):
-        out, slots = Output.zeros(1, feature), np.flatnonzero([not token for token in tokens]).astype(np.int32)
+        out = Output.zeros(1, feature)
+        slots = np.flatnonzero([not token for token in tokens]).astype(np.int32)
         scorer.extend(Batch(np.array([rule], np.int32), offsets_of([len(filled)]), states[filled], slots), out)
-        total, states[rule] = total + out.scores, out.states[0]
+        total += out.scores
+        states[rule] = out.states[0]
     scorer.finish(states[-1:], total)
     return total
 
@@ -92,20 +94,25 @@ def check_feature(feature: Feature, data: Trees | ParallelTrees) -> list[str]:
         raise InputError("the check needs plain dependency trees; give some with words and no glue")
     trees = plain.rebuilt(plain.offsets, plain.heads, rooted=True)
     batch = Translations(trees, rows, trees, links.take(rows) if links else None, source)
-    whole, random = np.asarray(feature.score(batch), float), np.random.default_rng(1)
+    whole = np.asarray(feature.score(batch), float)
+    random = np.random.default_rng(1)
     if whole.shape != (len(batch), len(feature.names)) or not np.isfinite(whole).all():
         raise AssertionError(
             f"scores have shape {whole.shape}, and must be {len(batch)} x {len(feature.names)} finite ones"
         )
-    in_pieces = isinstance(feature, LocalFeature) or (isinstance(feature, IncrementalFeature) and feature.in_search)
+    in_steps = isinstance(feature, LocalFeature) or (isinstance(feature, IncrementalFeature) and feature.in_search)
     for row in range(len(batch)):
-        one, place = batch.take([row]), f"sentence {rows[row]}"
+        one = batch.take([row])
+        place = f"sentence {rows[row]}"
         _require_equal(feature.score(one)[0], whole[row], f"{place} scores differently alone and in a batch")
         rules, children = _derivation(one, trees.take([row]), random)
-        if isinstance(feature, IncrementalFeature) and in_pieces:
+        if isinstance(feature, IncrementalFeature) and in_steps:
             _require_equal(_replay(feature, rules, children)[0], whole[row], f"{place} scores differently step by step")
-        elif in_pieces:
+            estimates = np.asarray(feature.estimate(rules), float)
+            if estimates.shape != (shape := (len(rules), len(feature.names))) or not np.isfinite(estimates).all():
+                raise AssertionError(f"estimates have shape {estimates.shape}, and must be {shape} finite ones")
+        elif in_steps:
             _require_equal(np.sum(feature.score(rules), axis=0), whole[row], f"{place} is not the sum of its rules")
             if _summed(feature.sparse(rules)) != _summed(feature.sparse(one)):
                 raise AssertionError(f"the sparse values of {place} are not the sum of its rules'")
-    return ["a batch equals its rows", *["its pieces add up to the whole"] * in_pieces]
+    return ["a batch equals its rows", *["its rules add up to the whole"] * in_steps]

@@ -1,6 +1,6 @@
-"""Features that score a translation piece by piece, as a bottom-up search builds it.
+"""Features that score a translation step by step, as a bottom-up search builds it.
 
-A *rule* is a piece of translation in which some words are slots. A *hypothesis* is a rule with smaller
+A *rule* is part of a translation, with slots for some of its words. A *hypothesis* is a rule with smaller
 hypotheses in its slots. A finished translation is a rule with no slots, so a feature written for search
 reranks too.
 """
@@ -63,19 +63,26 @@ class IncrementalFeature(Feature, ABC):
     """If False, a decoder applies it to finished translations only."""
 
     def estimate(self, rules: Translations) -> Array:
-        """[n, k]: a guess at what each rule's own words will score. It only decides which rules are tried first."""
+        """[n, k]: a guess at what each rule's own words will score. It decides which rules the table limit keeps, and
+        which are tried first. The rules are as for `for_sentence`, but have no slots for floating subtrees yet."""
         return np.zeros((len(rules), len(self.names)))
 
     @abstractmethod
     def for_sentence(self, rules: Translations) -> Scorer:
-        """A scorer for hypotheses built from these rules, which all belong to one input sentence."""
+        """A scorer for hypotheses built from these rules, which all belong to one input sentence.
+
+        From a decoder they always have trees, links from their words (not their slots) to the source words that they
+        matched, and the source tree as it was given. Their arrays are read-only.
+        """
 
     def score(self, batch: Translations) -> Array:
         scores = np.zeros((len(batch), len(self.names)))
         for sentence in np.unique(batch.sentences):
             rows = np.flatnonzero(batch.sentences == sentence)
-            scorer, out = self.for_sentence(batch.take(rows)), Output.zeros(len(rows), self)
-            rules, no_children = np.arange(len(rows), dtype=np.int32), np.zeros(len(rows) + 1, np.int32)
+            scorer = self.for_sentence(batch.take(rows))
+            out = Output.zeros(len(rows), self)
+            rules = np.arange(len(rows), dtype=np.int32)
+            no_children = np.zeros(len(rows) + 1, np.int32)
             scorer.extend(Batch(rules, no_children, out.states[:0], rules[:0]), out)
             scorer.finish(out.states, out.scores)
             scores[rows] = out.scores

@@ -43,7 +43,9 @@ class Examples:
     ) -> Self:
         """For source words `inserted`, whose translations `children` stand under `parents` in target trees `trees`.
         A child of -1 is not there yet. Target tree i and its links go with source tree `sentences[i]`."""
-        source, target, own = pairs.source, pairs.target, sentences[trees]
+        source = pairs.source
+        target = pairs.target
+        own = sentences[trees]
         source_parents = source.offsets[own] + source.heads[inserted]
         _, stood, source_gaps = gaps(source, own, source_parents, inserted)
         offsets, answers, positions = gaps(target, trees, parents, children)
@@ -56,7 +58,8 @@ class Examples:
         first, end, _ = chosen.indices(len(self))
         if end - first == len(self):
             return self
-        rows, trees = slice(*self.offsets[[first, end]]), self.trees[chosen]
+        rows = slice(*self.offsets[[first, end]])
+        trees = self.trees[chosen]
         source, source_words = _run(self.source, self.inserted[chosen])
         target, words = _run(self.target, self.target_parent[rows])
         columns = {name: getattr(self, name)[chosen] - source_words.start for name in ("inserted", "source_parent")}
@@ -88,10 +91,8 @@ def extract_examples(source: Trees, target: Trees, links: Links, sentences: Ints
     Target tree i translates source tree `sentences[i]`, by default i.
     """
     used, places = np.unique(np.arange(len(target)) if sentences is None else sentences, return_inverse=True)
-    pairs, sentences = (
-        ParallelTrees(source.take(used).projective(), target.projective(), links),
-        places.astype(np.int32),
-    )
+    pairs = ParallelTrees(source.take(used).projective(), target.projective(), links)
+    sentences = places.astype(np.int32)
     trees, inserted, _, child, parent = aligned_arcs(pairs.source, pairs.target, links, sentences).T.copy()
     return Examples.of(pairs, sentences, trees, inserted, parent, child)
 

@@ -45,7 +45,9 @@ class InsertionModel:
         settings: Mapping[str, Any],
         kernel: str | None = None,
     ) -> None:
-        self.vocabularies, self.arrays, self.settings = dict(vocabularies), dict(arrays), dict(settings)
+        self.vocabularies = dict(vocabularies)
+        self.arrays = dict(arrays)
+        self.settings = dict(settings)
         architecture = ARCHITECTURES[settings["architecture"]]
         self._encode = architecture.encode
         self.network = GraphNetwork(architecture.GRAPH, unnest("network", arrays), kernel)

@@ -27,10 +27,13 @@ class LanguageModelFeature(IncrementalFeature):
     ) -> None:
         if factor:
             raise ValueError("words have no factors here; remove factor=")
-        self.model, self.normalized, self.threads = model, normalized, threads
+        self.model = model
+        self.normalized = normalized
+        self.threads = threads
         self.names = ("word", "unknown") if oov_feature else ("word",)
         self.needs = frozenset({"trees"} if model.needs_trees else ())
-        self.state_width, self.in_search = model.state_width or 0, model.state_width is not None and not rerank
+        self.state_width = model.state_width or 0
+        self.in_search = model.state_width is not None and not rerank
 
     def for_sentence(self, rules: Translations) -> Scorer:
         return self.model.scorer(rules, self.normalized)

@@ -287,6 +287,7 @@ def test_every_feature_passes_the_conformance_check(cli, everything, toy):
         ("SeesItsBatch", "alone and in a batch"),
         ("ForgetsItsState", "step by step"),
         ("Broken", "finite"),
+        ("EstimatesOnce", "estimates have shape"),
     ],
 )
 def test_the_conformance_check_finds_faults(feature, message, cli, toy, write):
