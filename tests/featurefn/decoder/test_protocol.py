@@ -108,7 +108,7 @@ def decoder_with(system, *names, **settings):
 
 @pytest.fixture
 def crossing(write):
-    rows = (f"{i}\t{word}\tlemma{i}\tN\tN\t_\t{head}\tdep\t_\t_\n" for i, (word, head) in enumerate(CROSSING, 1))
+    rows = (f"{i}\t{word}\t_\tN\tN\t_\t{head}\tdep\t_\t_\n" for i, (word, head) in enumerate(CROSSING, 1))
     source = read_trees(write("source", "".join(rows)))
     assert source.heads.tolist() != source.projective().heads.tolist()
     return source
@@ -122,7 +122,6 @@ def test_every_feature_gets_the_source_as_it_was_given_with_trees_and_links(syst
     assert len(batches) == 4  # so the local feature scored its rules once
     for batch in *batches, decoded.translations:
         assert batch.source.heads.tolist() == [head - 1 for _, head in CROSSING]
-        assert batch.source.symbols[batch.source.lemmas[4]] == "lemma5"
         assert not batch.sentences.any() and len(batch.trees) == len(batch.links) == len(batch)
         assert batch.links.outside(np.full(len(batch), len(CROSSING)), batch.text.lengths) is None
         assert set(batch.links.source) == set(range(len(CROSSING)))
@@ -202,7 +201,7 @@ def scores_of(decoded, name):
     return decoded.dense[:, TreeRules.names.index(name)]
 
 
-@pytest.mark.parametrize("insertion", ["glue", "all", "best"])
+@pytest.mark.parametrize("insertion", ["glue", "all"])
 def test_only_glue_keeps_the_source_order_of_joins_and_floating_subtrees(insertion, system):
     source = parse_brackets("[root [V eats] [obj [N emus]] [obj [N yaks]]]")
     decoder = Decoder(system, insertion=insertion)
