@@ -51,8 +51,8 @@ class RuleTable:
         ids = np.append(arrays["label_values"], [settings["unknown"][name] for name in ("tags", "labels")])
         if (
             any(stored[name].dtype != np.int32 or stored[name].shape != (n,) for name, n in shapes.items())
-            or (stored["aligned"].dtype, stored["aligned"].shape) != (np.uint8, (n_rows,))
-            or (stored["label_keys"].dtype, len(stored["label_keys"].shape)) != (np.int64, 1)
+            or stored["aligned"].dtype != np.uint8
+            or stored["label_keys"].dtype != np.int64
             or stored["scores"].shape[1:] != (len(STORED_SCORES),)
             or any(cuts[0] < 0 or (cuts[1:] < cuts[:-1]).any() for cuts in (branches, rules))
             or (branches[-1], rules[-1], rules[1]) != (len(symbols), n_rules, 0)
