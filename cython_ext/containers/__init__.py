@@ -1,1 +1,1 @@
-"""Growing arrays, heaps and hash sets, and checks at the boundary."""
+"""Growing arrays, hash sets and memos, and checks at the boundary."""
