@@ -5,10 +5,11 @@ positions there. Its *context* is the target side, linked to the words that it m
 """
 cimport cython
 from libc.math cimport exp
+from libc.string cimport memcmp, memset
 
 from cython_ext.containers.checks cimport require
 from cython_ext.containers.pools cimport count
-from cython_ext.rules.limits cimport MAX_SLOTS, MAX_SOURCE, MAX_TARGET
+from cython_ext.rules.limits cimport MAX_SOURCE, MAX_TARGET
 from cython_ext.rules.spans cimport Span
 from cython_ext.search.matching cimport SourceSide
 from cython_ext.search.ranking cimport Ranked, keep_best, ranked
@@ -34,10 +35,9 @@ cdef class FloatingSubtrees:
         cdef int32_t source_side, side
         self.sides = sides
         self.matches = sides.matches
-        self.context_numbers = Sequences()
-        self.example_numbers = Sequences()
         self.context_trees = TreeColumns()
         with nogil:
+            self.last_contexts.assign(self.sides.sides.size(), -1)
             for match in range(self.matches.matches.size()):
                 source_side = self.matches.matches[match].source_side
                 for side in range(self.sides.first_sides[source_side], self.sides.first_sides[source_side + 1]):
@@ -66,11 +66,22 @@ cdef class FloatingSubtrees:
         for i in range(match.n_floating):
             example.inserted = self.matches.spans[match.floating[i]].root
             example.parent = parents[i]
-            application.examples[i] = self.example_numbers.number(<int32_t *>&example, 3)
-            if <size_t>application.examples[i] == self.examples.size():
-                self.examples.push_back(example)
+            application.examples[i] = self.number_example(example)
         self.applications.push_back(application)
         return 0
+
+    cdef int32_t number_example(self, Example example) except -1 nogil:
+        """A context has few examples, so they are chained and not hashed."""
+        cdef Context *context = &self.contexts[example.context]
+        cdef int32_t number = context.last_example
+        while number >= 0:
+            if self.examples[number].inserted == example.inserted and self.examples[number].parent == example.parent:
+                return number
+            number = self.examples[number].previous
+        example.previous = context.last_example
+        context.last_example = self.examples.size()
+        self.examples.push_back(example)
+        return context.last_example
 
     cdef int32_t target_parent(self, int32_t side, int32_t anchor) noexcept nogil:
         """Of the target words linked to this source symbol, the one nearest the root, then the leftmost; or -1."""
@@ -86,22 +97,29 @@ cdef class FloatingSubtrees:
         """In a context a slot is linked too: to its span's root or, if that has several, to its first word."""
         cdef const TargetSide *side = &self.sides.sides[number]
         cdef const SourceSide *source = &self.matches.source_sides[side.source_side]
-        cdef int32_t key[1 + <int>MAX_SLOTS]
-        cdef int32_t *slot_words = key + 1
         cdef int32_t words[<int>MAX_SOURCE]
         cdef const Span *span
+        cdef Context context
         cdef int32_t i
-        key[0] = number
+        memset(&context, 0, sizeof(Context))
         for i in range(match.n_slots):
             span = &self.matches.spans[match.slots[i]]
-            slot_words[i] = span.root if span.root >= 0 else span.start
-        cdef int32_t context = self.context_numbers.number(key, 1 + match.n_slots)
-        if <size_t>context == self.contexts.size():
-            self.contexts.push_back(Context(number, count(&self.context_trees.words)))
-            for i in range(source.size):
-                words[i] = source.symbols[i] if source.symbols[i] >= 0 else slot_words[-1 - source.symbols[i]]
-            write_side(self.context_trees, &self.sides.symbols[side.first_symbol], side.size, words)
-        return context
+            context.slot_words[i] = span.root if span.root >= 0 else span.start
+        cdef int32_t known = self.last_contexts[number]
+        while known >= 0:
+            if not memcmp(self.contexts[known].slot_words, context.slot_words, sizeof(context.slot_words)):
+                return known
+            known = self.contexts[known].previous
+        context.side = number
+        context.first_row = count(&self.context_trees.words)
+        context.previous = self.last_contexts[number]
+        context.last_example = -1
+        self.last_contexts[number] = self.contexts.size()
+        self.contexts.push_back(context)
+        for i in range(source.size):
+            words[i] = source.symbols[i] if source.symbols[i] >= 0 else context.slot_words[-1 - source.symbols[i]]
+        write_side(self.context_trees, &self.sides.symbols[side.first_symbol], side.size, words)
+        return self.last_contexts[number]
 
     cdef Position position(self, const Example *example, int32_t left, int32_t right, bint is_left) noexcept nogil:
         """The position between two siblings, which are rows of the contexts or -1, on one side of their parent."""

@@ -12,7 +12,7 @@ from cython_ext.search.floating cimport Position
 from cython_ext.search.interrupts cimport count_steps
 from cython_ext.search.matching cimport SourceSide
 from cython_ext.search.ranking cimport keep_best, ranked
-from cython_ext.search.sides cimport ScoreColumns, Symbol, TargetSide, write_side
+from cython_ext.search.sides cimport ScoreColumns, Symbol, TargetSide, lowest_bit, write_side
 
 
 @cython.final
@@ -175,7 +175,7 @@ cdef class Hypergraph:
             rule[size] = symbols[i]
             size += 1
             if symbols[i].word.word == SLOT:
-                edge.children[n_slots] = source_slot(source, symbols[i].links)
+                edge.children[n_slots] = -1 - source.symbols[lowest_bit(symbols[i].links)]
                 n_slots += 1
         cdef int32_t n_roots = 0
         cdef Word *root = NULL
@@ -215,11 +215,3 @@ cdef class Hypergraph:
         for i in range(self.edges.size()):
             self.edges[i].score += scores[i]
             self.edges[i].prior += scores[i]
-
-
-cdef inline int32_t source_slot(const SourceSide *source, int links) noexcept nogil:
-    """The number of the source slot that a target slot is linked to."""
-    cdef int32_t symbol = 0
-    while links >> symbol != 1:
-        symbol += 1
-    return -1 - source.symbols[symbol]

@@ -9,7 +9,7 @@ from libcpp.vector cimport vector
 from cython_ext.containers.interning cimport Sequences
 from cython_ext.rules.limits cimport MAX_FLOATS, MAX_TARGET, SLOT
 from cython_ext.search.chart cimport Arc, Chart
-from cython_ext.search.columns cimport TreeColumns, Word, add_link, add_word, end_tree
+from cython_ext.search.columns cimport TreeColumns, Word, Writer, add_link, add_word, end_tree, start_tree
 from cython_ext.search.forests cimport Forest, Node, Rule, SlotFiller
 from cython_ext.search.hypergraph cimport MAX_CHILDREN, Hypergraph
 from cython_ext.search.interrupts cimport count_steps
@@ -208,6 +208,7 @@ cdef class KBest:
         cdef TreeColumns out = TreeColumns()
         cdef vector[Node] forest
         cdef Found found
+        cdef Writer writer
         cdef Node node
         cdef RuleWord word
         cdef int32_t row, link
@@ -216,14 +217,15 @@ cdef class KBest:
                 forest.clear()
                 self.rule_words.clear()
                 self.spell(found.derivation, &forest)
+                start_tree(out, &writer, forest.size())
                 for node in forest:
                     word = self.rule_words[node.item]
                     row = self.offsets[word.edge] + word.index
-                    add_word(out, Word(self.words[row], self.tags[row], self.labels[row], node.head))
+                    add_word(&writer, Word(self.words[row], self.tags[row], self.labels[row], node.head))
                     for link in range(self.link_offsets[word.edge], self.link_offsets[word.edge + 1]):
                         if self.link_targets[link] == word.index:
-                            add_link(out, self.link_sources[link])
-                end_tree(out)
+                            add_link(&writer, self.link_sources[link])
+                end_tree(out, &writer)
         return out.arrays()
 
     cdef int list_arcs(self, int32_t number, vector[int32_t] *arcs) except -1 nogil:

@@ -1,8 +1,11 @@
 from libc.stdint cimport int32_t, uint8_t
 from libcpp.vector cimport vector
 
-from cython_ext.search.columns cimport TreeColumns, Word, add_link, add_word, end_tree
+from cython_ext.search.columns cimport TreeColumns, Word, Writer, add_link, add_word, end_tree, start_tree
 from cython_ext.search.matching cimport Matches, SourceSide
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctz"(unsigned int) noexcept nogil
 
 
 cdef struct Symbol:  # of a target side: a word or a slot
@@ -60,15 +63,16 @@ cdef class TargetSides:
 
 cdef inline int write_side(TreeColumns out, const Symbol *symbols, int32_t size, const int32_t *words) except -1 nogil:
     """Writes one tree. `words` has the index in the sentence of each source symbol; a negative one gets no links."""
-    cdef int32_t i, source
-    cdef uint8_t links
+    cdef int32_t i, word
+    cdef unsigned int links
+    cdef Writer writer
+    start_tree(out, &writer, size)
     for i in range(size):
-        add_word(out, symbols[i].word)
+        add_word(&writer, symbols[i].word)
         links = symbols[i].links
-        source = 0
         while links:
-            if links & 1 and words[source] >= 0:
-                add_link(out, words[source])
-            links >>= 1
-            source += 1
-    return end_tree(out)
+            word = words[lowest_bit(links)]
+            if word >= 0:
+                add_link(&writer, word)
+            links &= links - 1
+    return end_tree(out, &writer)
