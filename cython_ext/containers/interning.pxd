@@ -9,6 +9,7 @@ cdef class Sequences:
     cdef size_t mask
     cdef readonly int32_t size
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil
+    cdef void prefetch(self, const int32_t *sequence, int32_t length) noexcept nogil
     cdef const int32_t *get(self, int32_t index) noexcept nogil
     cdef int32_t length(self, int32_t index) noexcept nogil
     cdef void clear(self) noexcept nogil

@@ -6,6 +6,9 @@ from libc.string cimport memset
 from cython_ext.containers.pools cimport claim, count, ints, push, release
 from cython_ext.containers.rows cimport hash_row
 
+cdef extern from *:
+    void __builtin_prefetch(const void *) noexcept nogil
+
 
 cdef inline bint are_equal(const int32_t *first, const int32_t *second, int32_t length) noexcept nogil:
     """Sequences are too short for `memcmp` to pay."""
@@ -60,6 +63,10 @@ cdef class Sequences:
         self.table = larger
         self.mask = mask
         return 0
+
+    cdef void prefetch(self, const int32_t *sequence, int32_t length) noexcept nogil:
+        """Starts to fetch from memory the part of the table where `number` will look for this sequence."""
+        __builtin_prefetch(self.table + (hash_row(sequence, length) >> 32 & self.mask))
 
     cdef int32_t number(self, const int32_t *sequence, int32_t length) except -1 nogil:
         if 2 * <size_t>self.size >= self.mask:

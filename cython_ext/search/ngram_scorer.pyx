@@ -67,6 +67,8 @@ cdef class StringScorer(CompiledScorer):
         self.batch_beginnings.resize(batch.size)
         for i in range(batch.size):
             add_hypothesis(self, batch, i, out)
+            self.beginnings.prefetch(out.states + i * self.state_width, self.history)
+        for i in range(batch.size):
             self.batch_beginnings[i] = add_beginning(self, out.states + i * self.state_width, i)
         self.memo.add_up(&self.ngrams, self.sums.data())
         for i in range(batch.size):

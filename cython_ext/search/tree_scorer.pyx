@@ -21,6 +21,7 @@ cdef enum:  # the sums of a hypothesis
 
 cdef enum:
     INTS_PER_NODE = 3
+    KEPT_STEPS = 2_000   # equal steps are mostly of one span, and a small table stays in the processor's cache
     ALL_KNOWN = 1 << 30  # the depth of anything in a finished translation
 
 
@@ -225,13 +226,16 @@ cdef class TreeScorer(CompiledScorer):
 
     cdef int extend_batch(self, const Batch *batch, Output *out) except -1 nogil:
         cdef Py_ssize_t n_parts = self.extractor.n_parts
-        cdef Py_ssize_t n_scored = self.steps.size()
         cdef Py_ssize_t i, part
         cdef int32_t first
         cdef const Step *step
         cdef Rule rule
         if out.n_scores != n_parts:
             raise ValueError("each part has one score")
+        if self.steps.size() > KEPT_STEPS:
+            self.steps.clear()
+            self.step_numbers.clear()
+        cdef Py_ssize_t n_scored = self.steps.size()
         self.batch_steps.resize(batch.size)
         for i in range(batch.size):
             first = self.rules.offsets[batch.rules[i]]

@@ -12,6 +12,11 @@ cdef enum:
     MOST_DEPENDENTS = 1000  # each is an example with a position beside each of the others
 
 
+cdef int refuse_dependents() except -1 nogil:
+    with gil:
+        raise InputError(f"a word has over {MOST_DEPENDENTS} dependents; check the trees' heads")
+
+
 cdef inline void keep_higher(int32_t *kept, int32_t word, const int32_t *depths) noexcept nogil:
     """Keeps the word nearer the root, then the leftmost. -1 is none."""
     if kept[0] < 0 or depths[word] < depths[kept[0]] or depths[word] == depths[kept[0]] and word < kept[0]:
@@ -101,7 +106,7 @@ def gaps(trees, const int32_t[:] tree_of, const int32_t[:] parents, const int32_
                 size += 1
                 stood[i] += word < without[i]
             if size > MOST_DEPENDENTS:
-                raise InputError(f"a word has over {MOST_DEPENDENTS} dependents; check the trees' heads")
+                refuse_dependents()
             if m + size >= positions.shape[0]:
                 with gil:
                     positions = np.resize(positions, (2 * (m + size + 1), 4))
@@ -113,6 +118,42 @@ def gaps(trees, const int32_t[:] tree_of, const int32_t[:] parents, const int32_
                 m += 1
             cuts[i + 1] = m
     return np.asarray(cuts), np.asarray(stood), np.asarray(positions[:m])
+
+
+def distances(trees, const int32_t[::1] words):
+    """The distance of the position where each of these dependents stands, as `gaps` counts it."""
+    cdef const int32_t[::1] offsets = trees.offsets
+    cdef const int32_t[::1] heads = trees.heads
+    cdef const int32_t[::1] labels = trees.labels
+    cdef int32_t[::1] n_dependents = np.zeros(heads.shape[0], np.int32)  # so far
+    cdef int32_t[::1] n_left = np.zeros(heads.shape[0], np.int32)
+    cdef int32_t[::1] ranks = np.zeros(heads.shape[0], np.int32)  # how many siblings stand to the left
+    cdef int32_t[::1] parents = np.full(heads.shape[0], -1, np.int32)
+    result = np.empty(words.shape[0], np.int32)
+    cdef int32_t[::1] out = result
+    cdef Py_ssize_t tree, i
+    cdef int32_t word, parent
+    require_ids(&words[0], words.shape[0], heads.shape[0])
+    with nogil:
+        for tree in range(offsets.shape[0] - 1):
+            for word in range(offsets[tree], offsets[tree + 1]):
+                if heads[word] >= 0:
+                    parent = parents[word] = offsets[tree] + heads[word]
+                    ranks[word] = n_dependents[parent]
+                    n_dependents[parent] += labels[word] != 0
+                    n_left[parent] += labels[word] != 0 and word < parent
+        for i in range(words.shape[0]):
+            word = words[i]
+            parent = parents[word]
+            if parent < 0:
+                raise ValueError("a root has no position")
+            if n_dependents[parent] > MOST_DEPENDENTS:
+                refuse_dependents()
+            if word < parent:
+                out[i] = n_left[parent] - ranks[word] + (labels[word] == 0)
+            else:
+                out[i] = n_left[parent] - ranks[word] - 1
+    return result
 
 
 def counterparts(source, target, links, const int32_t[::1] sentences):

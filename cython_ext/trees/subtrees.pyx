@@ -219,7 +219,7 @@ cdef class Encoder:
         self.offsets = examples.offsets
         self.inserted = examples.inserted
         self.source_parents = examples.source_parent
-        self.source_distances = np.ascontiguousarray(examples.source_distance)
+        self.source_distances = examples.source_distance
         self.counterparts = examples.counterparts
         self.afters = examples.after
         self.target_parents = examples.target_parent

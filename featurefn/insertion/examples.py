@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cython_ext.trees.insertions import aligned_arcs, counterparts, gaps
+from cython_ext.trees.insertions import aligned_arcs, counterparts, distances, gaps
 from featurefn.arrays import Ints
 from featurefn.errors import InputError
 from featurefn.trees import Links, ParallelTrees, Trees
@@ -47,10 +47,9 @@ class Examples:
         target = pairs.target
         own = sentences[trees]
         source_parents = source.offsets[own] + source.heads[inserted]
-        _, stood, source_gaps = gaps(source, own, source_parents, inserted)
         offsets, answers, positions = gaps(target, trees, parents, children)
         found = counterparts(source, target, pairs.links, sentences)
-        in_source = inserted, source_parents, source_gaps[stood, 3]
+        in_source = inserted, source_parents, distances(source, inserted)
         return cls(source, target, found, trees, *in_source, offsets, answers, *positions.T.copy())
 
     def part(self, chosen: slice) -> Self:
