@@ -39,8 +39,7 @@ def tune(folder, callback=None):
 def test_stored_models_systems_and_runs(version, tmp_path):
     folder = shutil.copytree(STORED / str(version), tmp_path / "moved", copy_function=shutil.copyfile)
     expected, rounds = json.loads((folder / "expected.json").read_text()), []
-    first_round = expected.pop("first round", None)
+    first_round = expected.pop("first round")
     assert scores(folder) == {name: pytest.approx(values, abs=1e-3) for name, values in expected.items()}
-    if first_round or (folder / "tuned.ini.checkpoints").exists():
-        history = tune(folder, lambda history: rounds.append(len(history.scores)))
-        assert rounds == [2] and [history.scores[0], history.weights[1]] == first_round
+    history = tune(folder, lambda history: rounds.append(len(history.scores)))
+    assert rounds == [2] and [history.scores[0], history.weights[1]] == first_round
