@@ -22,7 +22,7 @@ from featurefn.symbols import Vocabulary
 from featurefn.trees import Sentences, read_parallel, read_trees
 
 SETTINGS = {
-    "cells of the tree only": ExtractionSettings(short_spans=0, soft_links=False),
+    "spans of the tree only": ExtractionSettings(short_spans=0, soft_links=False),
     "with soft links": ExtractionSettings(short_spans=0),
     "with short spans too (default)": ExtractionSettings(),
 }
@@ -54,7 +54,9 @@ class Oracle(IncrementalFeature):
 @click.option("--dev", nargs=2, required=True, metavar="SRC REF")
 @click.option("--sentences", default=200, help="How many of dev to use.")
 def main(train, dev, sentences):
-    pairs, source, rows = read_parallel(*train), read_trees(dev[0]), []
+    pairs = read_parallel(*train)
+    source = read_trees(dev[0])
+    rows = []
     numbers = np.arange(min(sentences, len(source)), dtype=np.int32)
     for name, settings in SETTINGS.items():
         with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +65,9 @@ def main(train, dev, sentences):
             lines = f"TreeRules path=rules insertion=all\n__main__:Oracle\n[weight]\nTreeRules0= {weights}\nOracle0= 5"
             Path(folder, "ini").write_text(f"[feature]\n{lines}\n")
             decoder = Decoder(Path(folder, "ini"))
-        references, texts, exact = tuning.References.read(dev[1], symbols=decoder.table.symbols), [], 0
+        references = tuning.References.read(dev[1], symbols=decoder.table.symbols)
+        texts = []
+        exact = 0
         for number, reference in zip(numbers, references.text.tokens(), strict=False):
             decoder.model.computed["Oracle0"].reference = reference
             lists = decoder.translate(source.take([number]), 100).translations

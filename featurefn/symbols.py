@@ -97,12 +97,17 @@ class Vocabulary:
         return ids
 
 
+def merge_spellings(symbols: Symbols, column: Ints) -> Ints:
+    """Strings that differ only in how their letters are composed get the id of the first of them."""
+    if _are_composed(symbols.strings):
+        return column
+    firsts: dict[str, int] = {}
+    ids = [firsts.setdefault(composed(string), index) for index, string in enumerate(symbols.strings)]
+    return np.array(ids, np.int32)[column]
+
+
 def by_frequency(symbols: Symbols, column: Ints, at_least: int = 1) -> list[str]:
-    """The strings of a column, commonest first; ties keep the order of first appearance. Those that differ only in
-    how their letters are composed count as the first of them."""
-    if not _are_composed(symbols.strings):
-        firsts: dict[str, int] = {}
-        column = np.array([firsts.setdefault(composed(s), i) for i, s in enumerate(symbols.strings)], np.int32)[column]
-    ids, first, counts = np.unique(column, return_index=True, return_counts=True)
+    """The strings of a column, commonest first; ties keep the order of first appearance."""
+    ids, first, counts = np.unique(merge_spellings(symbols, column), return_index=True, return_counts=True)
     order = np.lexsort((first, -counts))
     return [symbols[index] for index in ids[order[counts[order] >= at_least]].tolist() if index]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from featurefn.errors import InputError
 from featurefn.io.files import PathLike
@@ -54,7 +54,16 @@ class _Sums:
             self.label = (self.label or 0) + float(totals[1])
 
     def perplexity(self, log_probability: float) -> float:
-        return math.exp(min(-log_probability / self.words, 700))
+        try:
+            return math.exp(-log_probability / self.words)
+        except OverflowError:
+            return math.inf
+
+    def entropy_difference(self, reference: Self) -> float | None:
+        """None if the reference's entropy is 0 or infinite."""
+        if reference.total in (0, -math.inf):
+            return None
+        return self.total / self.words / (reference.total / reference.words) - 1
 
     @property
     def total(self) -> float:
@@ -85,17 +94,17 @@ def perplexity(
         {
             "model": str(name),
             "file": str(path),
-            "words": cell.words,
-            "unknown": cell.unknown,
-            "perplexity": cell.perplexity(cell.total),
-            "word_perplexity": cell.perplexity(cell.word),
-            "label_perplexity": None if cell.label is None else cell.perplexity(cell.label),
-            "entropy_difference": cell.total / cell.words / (row[0].total / row[0].words) - 1 if row[0].total else None,
-            "spread_perplexity": cell.perplexity(cell.total + cell.shares),
+            "words": found.words,
+            "unknown": found.unknown,
+            "perplexity": found.perplexity(found.total),
+            "word_perplexity": found.perplexity(found.word),
+            "label_perplexity": None if found.label is None else found.perplexity(found.label),
+            "entropy_difference": found.entropy_difference(row[0]),
+            "spread_perplexity": found.perplexity(found.total + found.shares),
             "vocabulary": groups.index(model.outcomes) + 1,
             "comparable": model.outcomes == groups[0],
             "pseudo": model.pseudo,
         }
         for (name, model), row in zip(loaded, sums, strict=True)
-        for path, cell in zip(files, row, strict=True)
+        for path, found in zip(files, row, strict=True)
     ]

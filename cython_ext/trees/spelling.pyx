@@ -12,7 +12,7 @@ cdef enum:
 
 
 def nesting(trees):
-    """The pieces of a line per tree: 0 closes a node, 1 opens glue, 2 ends the line, 3 + 2s opens a node labelled
+    """The tokens of a line per tree: 0 closes a node, 1 opens glue, 2 ends the line, 3 + 2s opens a node labelled
     with symbol s, and 4 + 2s is the word s. Several top nodes are glued."""
     cdef const int32_t[::1] offsets = trees.offsets, words = trees.words, tags = trees.tags, labels = trees.labels
     cdef const int32_t[::1] heads = trees.heads, groups = trees.groups, group_offsets = trees.group_offsets
@@ -22,7 +22,7 @@ def nesting(trees):
     cdef int32_t[::1] out = result
     # A tree's nodes are its words, then its groups. `depths` is 0 for a node that has not been opened.
     cdef int32_t[::1] path = np.empty(most, np.int32), depths = np.empty(most, np.int32)
-    cdef int32_t first, first_group, n, word, node, governor, above, depth, kept, length, pieces
+    cdef int32_t first, first_group, n, word, node, governor, above, depth, kept, length, n_tops
     with nogil:
         for tree in range(offsets.shape[0] - 1):
             first = offsets[tree]
@@ -33,7 +33,7 @@ def nesting(trees):
             start = size
             out[size] = -1
             depth = 0
-            pieces = 0
+            n_tops = 0
             size += 1
             for word in range(n):
                 node = word if labels[first + word] else heads[first + word]
@@ -49,7 +49,7 @@ def nesting(trees):
                 kept = depths[node] if node >= 0 else 0
                 if not 0 <= kept <= depth:
                     raise ValueError("a group's words are not side by side")
-                pieces += not kept
+                n_tops += not kept
                 for i in range(depth - kept):
                     out[size + i] = CLOSE
                 size += depth - kept
@@ -63,7 +63,7 @@ def nesting(trees):
                 out[size - 3] = MARKS + KINDS * tags[first + word]
                 out[size - 1] = CLOSE
                 out[size - 2] = MARKS + KINDS * words[first + word] + WORD
-            if pieces > 1:
+            if n_tops > 1:
                 out[start] = GLUE
                 depth += 1
             for i in range(depth):

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from featurefn.decoder.output import nbest_lines
+from featurefn.decoder.output import best_tree, nbest_lines
 from featurefn.decoder.search import Decoder
 from featurefn.features.registry import files_of
 from featurefn.io.files import PathLike
@@ -31,7 +31,7 @@ class _Job:
         """For each sentence, the lines of its translation and those of its list."""
         decoder = self.decoder.value
         for number, decoded in enumerate(decoder.decode(trees, self.n or 1, threads), first):
-            best = list(self.writer(decoded.translations.text.take([0])))
+            best = list(self.writer(best_tree(decoded)))
             yield [best, list(nbest_lines(number, decoded, decoder.model)) if self.n else []]
 
     def __call__(self, task: tuple[int, Trees]) -> list[list[list[str]]]:

@@ -157,7 +157,8 @@ class Decoder:
 
     def review(self, source: Trees, any_scheme: bool = False) -> None:
         """Warns if the rules know few of the words. Refuses trees of another scheme, unless `any_scheme` is set."""
-        name, known = self.model.config.path, self.table.source_symbols
+        name = self.model.config.path
+        known = self.table.source_symbols
         review_words(name, source, known)
         with schemes_checked(any_scheme):
             check_scheme(name, source, tags=known, labels=known)

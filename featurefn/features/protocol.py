@@ -64,7 +64,7 @@ class Feature:
 
 
 class LocalFeature(Feature):
-    """A feature whose value for a translation is the sum of its values for any division into pieces.
+    """A feature whose value for a translation is the sum of its values for any division into parts.
 
     A decoder calls it once per sentence, on rules. Their slots are words with id `SLOT`, spelled "".
     """

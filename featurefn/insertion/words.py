@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from featurefn.arrays import Ints
-from featurefn.symbols import Vocabulary, by_frequency
+from featurefn.symbols import Vocabulary, by_frequency, composed
 from featurefn.trees import Trees
 
 NONE = 1  # the id of "no word here"
@@ -22,7 +22,7 @@ class Spellings(Vocabulary):
         self._part = part
 
     def lookup(self, strings: Sequence[str]) -> Ints:
-        return super().lookup([string[self._part] for string in strings])
+        return super().lookup([composed(string)[self._part] for string in strings])
 
 
 def vocabulary_of(table: str, strings: Iterable[str]) -> Vocabulary:
@@ -35,7 +35,7 @@ def count_vocabulary(table: str, trees: Trees) -> Vocabulary:
     """Forms and spellings seen once are left out, so that the unknown one is trained."""
     column = table.partition("_")[2]
     if part := _SPELLINGS.get(column):
-        counts = Counter(word[part] for word in by_frequency(trees.symbols, trees.words))
+        counts = Counter(composed(word)[part] for word in by_frequency(trees.symbols, trees.words))
         strings = [string for string, count in counts.most_common() if count > 1]
     else:
         strings = by_frequency(trees.symbols, getattr(trees, column), 2 if column == "words" else 1)

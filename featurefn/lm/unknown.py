@@ -7,14 +7,14 @@ import numpy as np
 
 from featurefn.arrays import Array, Doubles, Ints, look_up, offsets_of, sum_ragged
 from featurefn.io.modelfile import pack_strings, unpack_strings
-from featurefn.symbols import Symbols, Vocabulary
+from featurefn.symbols import Symbols, Vocabulary, composed, merge_spellings
 
 _LINE_FEED = 10  # ends each spelling
 
 
 def _byte_pairs(strings: Sequence[str]) -> tuple[Array, Array]:
     """Each byte of the strings, line feeds included, and the byte before it."""
-    current = pack_strings(strings)
+    current = pack_strings([composed(string) for string in strings])
     return np.roll(current, 1), current
 
 
@@ -43,7 +43,7 @@ class UnknownWords:
     @classmethod
     def count(cls, symbols: Symbols, words: Ints, classes: Ints, n_classes: int) -> Self:
         """From the unknown words of the training text, and the class of each."""
-        kinds, numbers = np.unique(words, return_inverse=True)
+        kinds, numbers = np.unique(merge_spellings(symbols, words), return_inverse=True)
         strings = [symbols[word] for word in kinds.tolist()]
         keys, counts = np.unique(classes.astype(np.int64) * (len(kinds) + 1) + numbers + 1, return_counts=True)
         pairs = np.zeros((256, 256))

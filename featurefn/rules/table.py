@@ -38,14 +38,17 @@ class RuleTable:
     kind = "rules"
 
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array], path: PathLike) -> None:
-        self.settings, self.arrays, self.path = dict(settings), Arrays(arrays), path
+        self.settings = dict(settings)
+        self.arrays = Arrays(arrays)
+        self.path = path
         stored = self.arrays.rows  # of the rules themselves, only those in use are read
         self.source_symbols = Vocabulary(unpack_strings(arrays["source_symbols"]))
         self.symbols = Symbols()
         self.symbols.add_all(unpack_strings(arrays["target_symbols"]))
         self.trie = branches, symbols, rules = arrays["branches"], arrays["branch_symbols"], arrays["rule_offsets"]
         self.short_spans = operator.index(settings["short_spans"])
-        n_rules, n_rows = len(stored["scores"]), len(stored["aligned"])
+        n_rules = len(stored["scores"])
+        n_rows = len(stored["aligned"])
         shapes = dict.fromkeys(["branches", "rule_offsets"], len(symbols) + 1) | dict.fromkeys(TARGET_COLUMNS, n_rows)
         shapes |= {"branch_symbols": len(symbols), "offsets": n_rules + 1, "label_values": len(arrays["label_keys"])}
         ids = np.append(arrays["label_values"], [settings["unknown"][name] for name in ("tags", "labels")])

@@ -17,33 +17,33 @@ from featurefn.trees.columns import Sentences, Trees
 from featurefn.trees.conll import NO_WORDS
 
 
-def _bracket_pieces(strings: Sequence[str]) -> Array:
+def _bracket_spellings(strings: Sequence[str]) -> Array:
     # Moses's models know tags such as '' unescaped, so in a label only what would break the format is escaped.
-    pieces = [(f" [{escape(s) if set(s) & set('[]|& ') else s}", f" {escape(s)}") for s in strings]
-    return np.array(pieces, object).reshape(-1, 2)
+    spellings = [(f" [{escape(s) if set(s) & set('[]|& ') else s}", f" {escape(s)}") for s in strings]
+    return np.array(spellings, object).reshape(-1, 2)
 
 
-def _xml_pieces(strings: Sequence[str]) -> Array:
+def _xml_spellings(strings: Sequence[str]) -> Array:
     return np.array([(f'<tree label="{word}">', word) for word in map(escape, strings)], object).reshape(-1, 2)
 
 
-def _nested(trees: Trees, pieces: Callable[[Sequence[str]], Array], close: str) -> Iterator[str]:
+def _nested(trees: Trees, spellings: Callable[[Sequence[str]], Array], close: str) -> Iterator[str]:
     ids = nesting(trees.projective())
-    marks = np.array([close, pieces(["Q"])[0, 0], "\n"], object)
+    marks = np.array([close, spellings(["Q"])[0, 0], "\n"], object)
     spelled = np.where(
-        ids < len(marks), marks.take(ids, mode="clip"), trees.symbols.map(pieces).take(ids - len(marks), mode="clip")
+        ids < len(marks), marks.take(ids, mode="clip"), trees.symbols.map(spellings).take(ids - len(marks), mode="clip")
     )
     return (line.lstrip(" ") for line in "".join(spelled.tolist()).split("\n")[:-1])
 
 
 def to_brackets(trees: Trees) -> Iterator[str]:
-    """Each tree, made projective, in the style of Moses's decoder. Several pieces are glued under `Q`."""
-    return _nested(trees, _bracket_pieces, "]")
+    """Each tree, made projective, in the style of Moses's decoder. Several roots are glued under `Q`."""
+    return _nested(trees, _bracket_spellings, "]")
 
 
 def to_xml(trees: Trees) -> Iterator[str]:
     """Each tree, made projective, as Moses XML."""
-    return _nested(trees, _xml_pieces, "</tree>")
+    return _nested(trees, _xml_spellings, "</tree>")
 
 
 def _fields(strings: Sequence[str]) -> Array:

@@ -245,6 +245,14 @@ def test_output_forms_and_empty_lines(cli, system, write):
     )
 
 
+def test_only_a_root_is_written_as_root(cli, system, write):
+    source = write("source", "[root [nsubj [N owls]] [V eat] [root [nsubj [N owls]] [V eat] [punct [S .]]]]\n")
+    scored = cli("decode", "-f", system, source, "--n-best-list", "-", 1)
+    assert scored.count("[root ") == 2
+    rows = [line.split("\t") for line in cli("decode", "-f", system, source, "--to", "conllu").strip().splitlines()]
+    assert [row[6] for row in rows if row[7] == "root"] == ["0"]
+
+
 def test_the_command_trains_a_system_that_can_be_moved(cli, toy, tmp_path):
     files = [toy / f"train.{name}" for name in ("src.conllu", "tgt.conllu", "align")]
     cli("train", "--train", *files, "-o", tmp_path / "system", "--epochs", 2, "--threads", 1)

@@ -163,7 +163,7 @@ def test_the_commands_learn_the_toy_grammars_order(architecture, cli, toy, tmp_p
 def test_a_sentences_positions_are_shown(cli, toy, write):
     files = (
         write("s", "[root [nsubj [N owls]] [V eat] [obj [det [D the]] [N nut]]]"),
-        write("t", "[r [s [N a]] [o [N b]] [V c]]"),
+        write("t", "[root [nsubj [N a]] [obj [N b]] [V c]]"),
     )
     rows = cli.json("insertion", "show", toy / "toy.insertion", *files, write("l", "1-2 3-1"))
     assert [(row["inserted"], row["position"], row["actual"]) for row in rows] == [

@@ -211,3 +211,11 @@ def test_sentence_markers_in_a_text_change_nothing(kind, tmp_path):
     expected, found = (model.word_scores(text, spread=True) for text in (plain, marked))
     np.testing.assert_allclose(found.totals(), expected.totals())
     assert (found.predicted.sum(), found.unknown.sum()) == (len(plain.words), expected.unknown.sum())
+
+
+def test_an_impossible_word_makes_the_perplexity_infinite(write):
+    model = write("lm", arpa(["-inf\td"]))
+    possible, impossible = write("possible", "a b\n"), write("impossible", "a d\n")
+    _, row = rdlm.perplexity([model], [possible, impossible])
+    assert row["perplexity"] == row["spread_perplexity"] == row["entropy_difference"] == math.inf
+    assert [row["entropy_difference"] for row in rdlm.perplexity([model], [impossible, possible])] == [None, None]

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from featurefn import InputError
+from featurefn.insertion.words import vocabulary_of
+from featurefn.lm.unknown import UnknownWords
 from featurefn.symbols import Symbols, Vocabulary, by_frequency
 from featurefn.trees import Sentences, read_trees
 from featurefn.trees.pairing import check_lengths, check_words
@@ -76,3 +78,14 @@ def test_decomposed_letters_find_the_same_words():
         assert Vocabulary(["<unk>", listed]).lookup([whole, apart, "fur"]).tolist() == [1, 1, 0]
     symbols = Symbols()
     assert by_frequency(symbols, symbols.add_all([whole, apart, "a"]), at_least=2) == [whole]
+
+
+def test_decomposed_letters_spell_the_same_unknown_words_and_endings():
+    whole, apart = "gr\u00fcn", "gru\u0308n"
+    symbols = Symbols()
+    words = symbols.add_all([whole, apart, "sch\u00f6n", "scho\u0308n"])
+    classes = np.zeros(4, np.int32)
+    mixed = UnknownWords.count(symbols, words[[0, 1]], classes[:2], 1).log_shares(symbols, words, classes)
+    alike = UnknownWords.count(symbols, words[[0, 0]], classes[:2], 1).log_shares(symbols, words, classes)
+    assert mixed.tolist() == alike[[0, 0, 2, 2]].tolist()
+    assert vocabulary_of("target_endings", ["<unk>", "r\u00fcn"]).lookup([whole, apart]).tolist() == [1, 1]
