@@ -7,12 +7,12 @@ import logging
 import os
 import signal
 import sys
-from importlib.metadata import entry_points
 
 import click
 
 from featurefn.errors import InputError
 from featurefn.runtime import torchrun
+from featurefn.runtime.plugins import all_entry_points
 
 GROUP = "featurefn.commands"
 SIGNALLED = 128  # plus a signal's number, the status after it
@@ -20,10 +20,10 @@ SIGNALLED = 128  # plus a signal's number, the status after it
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(entry_points(group=GROUP).names)
+        return sorted(all_entry_points().select(group=GROUP).names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return next((entry.load() for entry in entry_points(group=GROUP, name=cmd_name)), None)
+        return next((entry.load() for entry in all_entry_points().select(group=GROUP, name=cmd_name)), None)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

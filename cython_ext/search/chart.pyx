@@ -46,7 +46,7 @@ cdef class Chart:
         cdef vector[Ranked] by_length
         cdef size_t i
         for i in range(n_spans):
-            by_length.push_back(ranked(spans[i].start - spans[i].end, i))
+            by_length.push_back(ranked(-(spans[i].end - spans[i].start), i))  # the highest rank comes first
         keep_best(&by_length, n_spans)
         self.stacks.assign(n_spans, Stack(0, 0))
         for i in range(n_spans):
@@ -57,7 +57,8 @@ cdef class Chart:
         return 0
 
     cdef int open_span(self, int32_t span) except -1 nogil:
-        """Makes a cube of each of the span's bundles, with its corner as the frontier."""
+        """Makes a cube of each of the span's bundles, with its corner as the frontier. A cube that the first wave
+        does not reach keeps a surprise of -inf, and so comes after all that it did."""
         cdef int32_t first_cube = self.cubes.size()
         cdef int32_t bundle
         cdef Point corner
@@ -197,7 +198,7 @@ cdef class Chart:
     cdef int recombine(self, Py_ssize_t row) except -1 nogil:
         """Adds a scored candidate of the batch to the hypothesis that has its states, which may be new."""
         cdef const Candidate *candidate = &self.candidates[row]
-        cdef int32_t arc_number = self.arcs.size() - self.candidates.size() + row
+        cdef int32_t arc_number = self.arcs.size() - self.candidates.size() + row  # each candidate has added an arc
         cdef Arc *arc = &self.arcs[arc_number]
         cdef Cube *cube = &self.cubes[candidate.cube]
         cdef Py_ssize_t width = self.scoring.state_width

@@ -89,7 +89,7 @@ cdef class Hypergraph:
         return 0
 
     cdef int add_bundle(self) except -1 nogil:
-        """Makes edges of the current match's best placements. Cube pruning could not reach more than its pop limit."""
+        """Makes edges of the current match's best placements, as many as the pop limit."""
         cdef const Match *match = self.match
         cdef Bundle bundle
         cdef Ranked best
@@ -175,6 +175,7 @@ cdef class Hypergraph:
             rule[size] = symbols[i]
             size += 1
             if symbols[i].word.word == SLOT:
+                # A slot is linked only to its source slot, whose symbol is -1 - the number of its child.
                 edge.children[n_slots] = -1 - source.symbols[lowest_bit(symbols[i].links)]
                 n_slots += 1
         cdef int32_t n_roots = 0

@@ -150,7 +150,7 @@ _SEARCH = {
     ),
     "positions": (POSITIVE, "With --insertion best, how many of the model's choices are searched."),
     "least_probability": (Real(0, 1), "Search no position that the model finds less likely than this."),
-    "beam": (POSITIVE, "The pop limit: hypotheses tried per span."),
+    "beam": (POSITIVE, "The pop limit of cube pruning, per span."),
 }
 search = _bundle(
     "search",

@@ -37,6 +37,8 @@ class SearchSettings:
             raise InputError(f"unknown insertion setting {self.insertion!r}; choose from {', '.join(INSERTION_MODES)}")
         if min(self.positions, self.beam, self.table_limit, self.trees) < 1 or not 0 <= self.floats <= MOST_FLOATS:
             raise InputError(f"{self} cannot search; give at least 1 of each, and 0 to {MOST_FLOATS} floats")
+        if not 0 <= self.least_probability <= 1:
+            raise InputError(f"least_probability is {self.least_probability}; give a number from 0 to 1")
 
 
 class TreeRules(Feature):

@@ -15,7 +15,7 @@ SAMPLE = 100_000  # characters at the start of a text that tell how it is tokeni
 
 _ONE_WORD_TREE = rb"\[ *[^\s\[\]]++ ++[^\s\[\]]++ *\] *\n"  # or a subtitle: [door slams]
 _SPACED_ROW = rb"( +\S+){5} +(\d+|_) +\S+ +(\d+|_|\d\S*:\S+) +\S+ *\n"
-_SIGNS = {
+_SIGNS = {  # the first that matches decides
     "marian": re.compile(rb"\s*+\d+ \|\|\| .*\|\|\| F0=(?![^|\n]*Score0=)[^|\n]*\|\|\|[^|\n]*\n"),
     "sockeye": re.compile(rb'\s*+\{(?=.*"sentence_id" *:).*"translation" *:'),
     "jsonl": re.compile(rb'\s*+\{ *"[^"\n]*" *:'),

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from featurefn.errors import InputError
 from featurefn.io.files import TextFile
@@ -100,21 +100,27 @@ def _json(line: str, number: int, _: int) -> Iterator[Record]:
     )
 
 
-_FORMS = {
-    "marian": "`id ||| text ||| F0= score ||| total`",
-    "sockeye": "the JSON of sockeye.translate --nbest-size",
-    "jsonl": '{"id": 0, "text": "...", "score": -1.5}',
+class _LineFormat(NamedTuple):
+    reader: Callable[[TextFile], Reader]
+    form: str  # for messages
+    is_literal: bool = False  # whether its text never holds Moses's escapes
+
+
+_LINE_FORMATS = {
+    "marian": _LineFormat(_marian_reader, "`id ||| text ||| F0= score ||| total`"),
+    "sockeye": _LineFormat(lambda _: _sockeye, "the JSON of sockeye.translate --nbest-size"),
+    "jsonl": _LineFormat(lambda _: _json, '{"id": 0, "text": "...", "score": -1.5}', is_literal=True),
 }
 
 
-def _by_line(file: TextFile, format: str) -> Iterator[Record]:
-    read = _marian_reader(file) if format == "marian" else _sockeye if format == "sockeye" else _json
+def _by_line(file: TextFile, format: _LineFormat) -> Iterator[Record]:
+    read = format.reader(file)
     for index, (number, line) in enumerate(numbered for numbered in file.lines() if numbered[1].strip()):
         try:
             yield from read(line, number, index)
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            message = f"cannot read this line ({cause}); write {_FORMS[format]}{file.hint}"
+            message = f"cannot read this line ({cause}); write {format.form}{file.hint}"
             raise InputError(message, file.path, number) from None
 
 
@@ -141,5 +147,7 @@ def _fairseq(file: TextFile) -> Iterator[Record]:
 
 
 def foreign_list(file: TextFile, format: str) -> RecordList:
-    records = _fairseq(file) if format == "fairseq" else _by_line(file, format)
-    return RecordList(records, file.path, format, is_literal=format == "jsonl")
+    if format == "fairseq":
+        return RecordList(_fairseq(file), file.path, format, is_literal=False)
+    line_format = _LINE_FORMATS[format]
+    return RecordList(_by_line(file, line_format), file.path, format, line_format.is_literal)

@@ -7,10 +7,12 @@ from typing import Any
 
 from featurefn.errors import InputError
 
+all_entry_points = cache(entry_points)  # each call would read every installed package's metadata
+
 
 @cache
 def _entries(group: str) -> list[tuple[str, str]]:
-    return sorted({(entry.name, entry.value) for entry in entry_points(group=group)})
+    return sorted({(entry.name, entry.value) for entry in all_entry_points().select(group=group)})
 
 
 def installed(group: str) -> dict[str, str]:

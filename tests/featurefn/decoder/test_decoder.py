@@ -269,6 +269,7 @@ def test_the_command_trains_a_system_that_can_be_moved(cli, toy, tmp_path):
     [
         ("RDLM path", "WordPenalty\nRDLM path", "only Moses can score WordPenalty0"),
         ("path=rules", "path=rules insertion=some", "unknown insertion setting"),
+        ("path=rules", "path=rules least_probability=2", "from 0 to 1"),
         ("path=insertion", "path=insertion rerank=true", "insertion=best needs"),
     ],
 )
