@@ -6,11 +6,11 @@ from functools import partial
 
 from featurefn.arrays import Doubles
 from featurefn.io.files import PathLike
-from featurefn.runtime.cluster import Loaded, dask_map
 from featurefn.runtime.threads import map_ordered, thread_count
 from featurefn.trees import Trees, stream_trees
 from featurefn.trees.coverage import schemes_checked
 from rdlm.model import RDLM
+lazy from featurefn.runtime.cluster import Loaded, dask_map
 
 _TASK = 4000  # trees, for a Dask worker
 _BATCH = 400_000  # words and trees, at the least: the more, the more events and rows they share

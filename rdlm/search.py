@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cython_ext.search.tree_scorer import TreeScorer
 from cython_ext.trees.events import Extractor
 from featurefn.arrays import Doubles, Ints
 from featurefn.features import Scorer, Translations
-from featurefn.lm.search import items_of
 from featurefn.trees import Trees
 from featurefn.trees.columns import ROOT_LABEL
 from rdlm.events import Slot, TreeIds
 from rdlm.neural import NeuralModel
 from rdlm.vocabulary import null_symbols
+lazy from cython_ext.search.tree_scorer import TreeScorer
+lazy from featurefn.lm.search import items_of
 
 
 class Items(NamedTuple):

@@ -14,14 +14,14 @@ from featurefn.metrics import (
     parse_metric,
 )
 from featurefn.metrics.references import References
-from tuning.drivers.decoding import tune_decoder
-from tuning.drivers.external import Round, tune_external
-from tuning.drivers.job import TuningOptions
-from tuning.drivers.lists import tune
-from tuning.drivers.rounds import History
-from tuning.evaluation.scores import EvaluationOptions, evaluate
-from tuning.optimisers.candidates import Candidates
-from tuning.optimisers.mira import MiraSettings, TuningResult, mira
+lazy from tuning.drivers.decoding import tune_decoder
+lazy from tuning.drivers.external import Round, tune_external
+lazy from tuning.drivers.job import TuningOptions
+lazy from tuning.drivers.lists import tune
+lazy from tuning.drivers.rounds import History
+lazy from tuning.evaluation.scores import EvaluationOptions, evaluate
+lazy from tuning.optimisers.candidates import Candidates
+lazy from tuning.optimisers.mira import MiraSettings, TuningResult, mira
 
 __all__ = [
     "BLEU",

@@ -2,7 +2,7 @@
 
 from featurefn.features.incremental import SLOT, Batch, IncrementalFeature, Output, Scorer
 from featurefn.features.protocol import Feature, LocalFeature, Translations
-from featurefn.features.registry import available_features, load_feature
+lazy from featurefn.features.registry import available_features, load_feature
 
 __all__ = [
     "SLOT",

@@ -39,10 +39,10 @@ _NEEDS = {
     TEXT_FORMATS: "plain text is needed; take its words with `convert --to text`",
 }
 
-_DETACHED = re.compile(r"(?<=[^\s.] )[.,\u3001\u3002](?!\S)")
-_ATTACHED = re.compile(r"(?<=[^\W\d]{2})([.,](?!\S)|[\u3001\u3002])")
-_ENTITY = r"&(amp|lt|gt|apos|quot|#91|#93|#124);"
-_UNESCAPED = re.compile(rf"""[|<>'"\[\]]|(?!{_ENTITY})&""")
+# Each starts with its punctuation and then looks back, which is several times as fast as the other way round.
+_DETACHED = re.compile(r"[.,\u3001\u3002](?<=[^\s.] .)(?!\S)")
+_ATTACHED = re.compile(r"[.,\u3001\u3002](?<=[^\W\d]{2}.)(?!(?<=[.,])\S)")
+_UNESCAPED = re.compile(r"""[|<>'"\[\]]|&(?!(amp|lt|gt|apos|quot|#91|#93|#124);)""")
 
 
 def is_tokenised(lines: Sequence[str]) -> bool | None:

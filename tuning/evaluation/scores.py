@@ -20,8 +20,8 @@ from featurefn.text import Parser
 from featurefn.trees import Sentences
 from featurefn.trees.coverage import schemes_checked
 from featurefn.trees.pairing import check_words
-from tuning.evaluation.report import write_report
 lazy from featurefn.lm.loading import load_model
+lazy from tuning.evaluation.report import write_report
 
 log = logging.getLogger(__name__)
 
