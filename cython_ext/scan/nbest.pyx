@@ -63,6 +63,18 @@ cdef bytes without_markup(Span text):
     return b" ".join([word.partition(b"|")[0] for word in words] if factored else words)
 
 
+cdef double total(Span field) except? -1:
+    """NaN if it is left out or not finite. Only the features are needed to rank such a line."""
+    if is_empty(field):
+        return NAN
+    try:
+        return number(field)
+    except ScanError:
+        if field.start[:field.end - field.start].lstrip(b"+-").lower() in (b"inf", b"infinity", b"nan"):
+            return NAN
+        raise
+
+
 def bare_text(bytes text):
     """A candidate's text without its markup."""
     return without_markup(span_of(text)) if b"|" in text else text
@@ -188,10 +200,7 @@ def scan_nbest(bytes block, Interner symbols, Interner names, layout, int32_t n_
             else:
                 words.add(fields[1])
             scores.add(fields[2])
-            try:
-                totals[n] = NAN if is_empty(fields[3]) else number(fields[3])
-            except ScanError:  # nothing needs it
-                totals[n] = NAN
+            totals[n] = total(fields[3])
             tree = pairs = span(NULL, NULL)
             for j in range(4, n_fields):
                 if not is_empty(fields[j]) and fields[j].start[0] == c'[':

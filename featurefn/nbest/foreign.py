@@ -87,6 +87,8 @@ def _json(line: str, number: int, _: int) -> Iterator[Record]:
     given |= record.get("features", {})
     if odd := [name for name in given if not re.fullmatch(r"[^\s|#]+", _text(name))]:
         raise ValueError(f"the name {odd[0]!r} is empty, or holds a space, | or #")
+    if empty := [name for name, values in given.items() if values is None]:
+        raise ValueError(f"the feature {empty[0]!r} is null, not a number")
     features = {name: list(map(float, own if isinstance(own, list) else [own])) for name, own in given.items()}
     score, links, tree = map(record.get, ("score", "links", "tree"))
     yield Record(

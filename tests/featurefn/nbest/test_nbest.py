@@ -59,6 +59,7 @@ def test_batches_hold_whole_sentences(write, monkeypatch):
         (f"2 ||| a b ||| A= 1 ||| 1 ||| 0-0 ||| {TREE}", ":2: found sentence 2 where 1 is due"),
         ("0 ||| a b ||| A= nan ||| 1", ":2: the score 'nan'"),
         ("0 ||| a b ||| A= 1,5 ||| 1", ":2: the score '1,5'"),
+        ("0 ||| a b ||| A= 1 ||| -8,8", ":2: the score '-8,8'"),
         ("0 ||| a b ||| 1 ||| 1", ":2: the score '1' has no name"),
         ("0 ||| a b ||| B= 1 ||| 1", ":2: the dense features differ"),
         ("0 ||| a b ||| A= 1 2 ||| 1", ":2: the dense features differ"),
