@@ -95,7 +95,7 @@ def test_scoring_on_workers_that_the_command_starts(cli, toy, monkeypatch):
 def test_scores_depend_on_neither_batches_nor_threads(cli, toy, monkeypatch):
     command = "rdlm", "score", toy / "toy.rdlm", toy / "train.tgt.conllu", "--unnormalized"
     whole = cli(*command, "--threads", 1)
-    for name, size in ("featurefn.io.files.BLOCK_SIZE", 4000), ("rdlm.scoring._BATCH", 500), ("rdlm.neural._PIECE", 90):
+    for name, size in ("featurefn.io.files.BLOCK_SIZE", 4000), ("rdlm.scoring._BATCH", 500), ("rdlm.neural._BATCH", 90):
         monkeypatch.setattr(name, size)
     assert cli(*command, "--threads", 3) == whole
 
