@@ -17,7 +17,10 @@ extensions = [
         depends=[str(header) for header in sorted(source.parent.glob("*.h"))],
         # No -march: the build is portable, and dense.h picks vector instructions at run time.
         extra_compile_args=[
-            "-O3" if source.stem in ("dense", "formulas", "mira", "rows", "runs") else "-O2",
+            "-O3",
+            "-fomit-frame-pointer",  # Python's own flags keep it, which costs the search a register
+            "-fno-plt",
+            "-fvisibility=hidden",
             "-g0",
             "-fno-math-errno",
         ],
